@@ -1,0 +1,98 @@
+package io.arc4j.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import io.arc4j.Confined;
+import io.arc4j.Strong;
+import io.arc4j.Weak;
+import java.util.concurrent.CompletableFuture;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+
+/** One thread shares an object with itself, in each of the states that the object can be in. */
+public class OneThread extends Sharing {
+
+  /** An object with a side table. */
+  @State(Scope.Thread)
+  public static class Promoted {
+    final Strong<Resource> strong = Strong.of(new Resource());
+    final Weak<Resource> weak = strong.weak();
+  }
+
+  /** An object one of whose handles was closed by a thread that did not make it. */
+  @State(Scope.Thread)
+  public static class HandedOff {
+    final Strong<Resource> strong = Strong.of(new Resource());
+
+    @Setup
+    public void handOff() {
+      CompletableFuture.runAsync(strong.retain()::close).join();
+    }
+  }
+
+  /** An object confined to the benchmark's thread, which is the one that JMH builds this on. */
+  @State(Scope.Thread)
+  public static class Local {
+    final Confined<Resource> confined = Confined.of(new Resource());
+  }
+
+  /** A JVM whose profiles of the library's code say that anything can happen. */
+  @State(Scope.Benchmark)
+  public static class Seasoned {
+    @Setup
+    public void season() throws Exception {
+      SlowPaths.runAll();
+    }
+  }
+
+  @Benchmark
+  public int use() {
+    return strong.use(Resource::read);
+  }
+
+  @Benchmark
+  public int retainPromoted(Promoted state) {
+    return retainGetClose(state.strong);
+  }
+
+  @Benchmark
+  public int usePromoted(Promoted state) {
+    return state.strong.use(Resource::read);
+  }
+
+  @Benchmark
+  public int weakLoad(Promoted state) {
+    try (Strong<Resource> mine = requireNonNull(state.weak.load())) {
+      return mine.get().read();
+    }
+  }
+
+  @Benchmark
+  public int retainHandedOff(HandedOff state) {
+    return retainGetClose(state.strong);
+  }
+
+  @Benchmark
+  public int useHandedOff(HandedOff state) {
+    return state.strong.use(Resource::read);
+  }
+
+  @Benchmark
+  public int confined(Local state) {
+    try (Confined<Resource> mine = state.confined.retain()) {
+      return mine.get().read();
+    }
+  }
+
+  @Benchmark
+  public int retainSeasoned(Seasoned unused) {
+    return retainGetClose(strong);
+  }
+
+  @Benchmark
+  public int useSeasoned(Seasoned unused) {
+    return strong.use(Resource::read);
+  }
+}

@@ -1,0 +1,127 @@
+package io.arc4j.bench;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The targets, and the Markdown tables that set a run's scores against them. */
+final class Report {
+  private record Target(double ratio, boolean allocationFree) {}
+
+  private record Row(String label, String benchmark, @Nullable Target target) {
+    Row(String label, String benchmark) {
+      this(label, benchmark, null);
+    }
+  }
+
+  /** Rows that are all ratios to the first, which is the peer. */
+  private record Table(String title, List<Row> rows) {
+    Table(String title, Row... rows) {
+      this(title, List.of(rows));
+    }
+  }
+
+  /** A size, as the bytes of one benchmark less those of others. */
+  private record Size(String label, String benchmark, List<String> less) {}
+
+  private static final List<Table> TABLES =
+      List.of(
+          new Table(
+              "Retain, read, release",
+              new Row("Netty", "OneThread.netty"),
+              new Row("two bare atomic adds", "OneThread.atomicAdds"),
+              new Row("Lucene", "OneThread.lucene"),
+              new Row("`retain`, `get`, `close`", "OneThread.retain", new Target(1.1, true)),
+              new Row("`use`", "OneThread.use", new Target(1.1, true)),
+              new Row("`retain`, promoted", "OneThread.retainPromoted", new Target(1.2, false)),
+              new Row("`use`, promoted", "OneThread.usePromoted", new Target(1.2, false)),
+              new Row("weak `load`, `get`, `close`", "OneThread.weakLoad", new Target(1.2, false)),
+              new Row("`retain`, handed off", "OneThread.retainHandedOff", new Target(1.8, false)),
+              new Row("`use`, handed off", "OneThread.useHandedOff", new Target(1.8, false)),
+              new Row("`Confined`", "OneThread.confined", new Target(0.2, true)),
+              new Row("`retain`, after every slow path", "OneThread.retainSeasoned"),
+              new Row("`use`, after every slow path", "OneThread.useSeasoned")),
+          new Table(
+              "Two threads on one object",
+              new Row("Netty", "TwoThreads.netty"),
+              new Row("two bare atomic adds", "TwoThreads.atomicAdds"),
+              new Row("Lucene", "TwoThreads.lucene"),
+              new Row("`retain`, `get`, `close`", "TwoThreads.retain", new Target(1.0, false))),
+          new Table(
+              "Create and last close",
+              new Row("Netty", "Lifetime.netty"),
+              new Row("Lucene", "Lifetime.lucene"),
+              new Row("`Cleaner`", "Lifetime.cleaner"),
+              new Row("`Strong`", "Lifetime.strong", new Target(1.5, false)),
+              new Row("`Confined`", "Lifetime.confined")));
+
+  private static final List<Size> SIZES =
+      List.of(
+          new Size("Netty's counted wrapper", "netty", List.of()),
+          new Size("control block, one per object", "objectAndHandle", List.of("strongHandle")),
+          new Size(
+              "side table", "promotedObjectAndHandles", List.of("objectAndHandle", "weakHandle")),
+          new Size("`Strong`", "strongHandle", List.of()),
+          new Size("`Weak`", "weakHandle", List.of()),
+          new Size("`Unowned`", "unownedHandle", List.of()),
+          new Size("`Confined`", "confinedHandle", List.of()));
+
+  private Report() {}
+
+  /** Renders the rows that {@code scores} has; a ratio needs the peer from the same run. */
+  static String render(Map<String, Score> scores) {
+    var out = new StringBuilder();
+    for (Table table : TABLES) {
+      Score peer = scores.get(table.rows().getFirst().benchmark());
+      if (peer != null) {
+        out.append(String.format(Locale.ROOT, "| %s | ns | B | ratio | target |\n", table.title()));
+        out.append("|---|--:|--:|--:|---|\n");
+        for (Row row : table.rows()) {
+          Score score = scores.get(row.benchmark());
+          if (score != null) {
+            out.append(line(row, score, peer));
+          }
+        }
+        out.append('\n');
+      }
+    }
+    var sizes = new StringBuilder();
+    for (Size size : SIZES) {
+      double bytes = bytes(scores, size.benchmark());
+      bytes -= size.less().stream().mapToDouble(part -> bytes(scores, part)).sum();
+      if (!Double.isNaN(bytes)) {
+        sizes.append(String.format(Locale.ROOT, "| %s | %d |\n", size.label(), Math.round(bytes)));
+      }
+    }
+    return sizes.isEmpty() ? out.toString() : out + "| Size | B |\n|---|--:|\n" + sizes;
+  }
+
+  private static String line(Row row, Score score, Score peer) {
+    double ratio = score.nanos() / peer.nanos();
+    long bytes = Math.round(score.bytes());
+    String verdict = "";
+    Target target = row.target();
+    if (target != null) {
+      boolean met = ratio <= target.ratio() && (bytes == 0 || !target.allocationFree());
+      verdict =
+          target.ratio()
+              + (target.allocationFree() ? ", 0 B" : "")
+              + (met ? ": met" : ": **missed**");
+    }
+    return String.format(
+        Locale.ROOT,
+        "| %s | %.2f +/- %.2f | %d | %.2f | %s |\n",
+        row.label(),
+        score.nanos(),
+        score.error(),
+        bytes,
+        ratio,
+        verdict);
+  }
+
+  private static double bytes(Map<String, Score> scores, String footprint) {
+    Score score = scores.get("Footprint." + footprint);
+    return score == null ? Double.NaN : score.bytes();
+  }
+}

@@ -1,0 +1,59 @@
+package io.arc4j.bench;
+
+import io.arc4j.Strong;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.openjdk.jmh.annotations.Benchmark;
+
+/** Become an owner of a live object, read it, and let go. Subclasses choose the threads. */
+public abstract class Sharing extends Defaults {
+  private final NettyCounted netty = new NettyCounted(new Resource());
+  private final LuceneCounted lucene = new LuceneCounted(new Resource());
+  private final AtomicInteger count = new AtomicInteger(1);
+  private final Resource resource = new Resource();
+  final Strong<Resource> strong = Strong.of(new Resource());
+
+  @Benchmark
+  public int netty() {
+    NettyCounted counted = netty;
+    counted.retain();
+    try {
+      return counted.resource.read();
+    } finally {
+      counted.release();
+    }
+  }
+
+  @Benchmark
+  public int lucene() throws IOException {
+    LuceneCounted counted = lucene;
+    counted.incRef();
+    try {
+      return counted.get().read();
+    } finally {
+      counted.decRef();
+    }
+  }
+
+  @Benchmark
+  public int atomicAdds() {
+    AtomicInteger counter = count;
+    counter.getAndIncrement();
+    try {
+      return resource.read();
+    } finally {
+      counter.getAndDecrement();
+    }
+  }
+
+  @Benchmark
+  public int retain() {
+    return retainGetClose(strong);
+  }
+
+  static int retainGetClose(Strong<Resource> owner) {
+    try (Strong<Resource> mine = owner.retain()) {
+      return mine.get().read();
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package io.arc4j.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import io.arc4j.Strong;
+import io.arc4j.Unowned;
+import io.arc4j.Weak;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Takes the library's rare branches until the JIT has compiled them in, as it will have in a large
+ * application. Overflow is left out: it takes a billion open handles.
+ */
+final class SlowPaths {
+  private static final int ROUNDS = 200;
+  private static final int OBJECTS = 200;
+
+  private SlowPaths() {}
+
+  static void runAll() {
+    try (Strong<Resource> contended = Strong.of(new Resource())) {
+      for (int round = 0; round < ROUNDS; round++) {
+        List<Strong<Resource>> raced = new ArrayList<>();
+        for (int i = 0; i < OBJECTS; i++) {
+          liveAndDie();
+          misuse();
+          Strong<Resource> handle = Strong.of(new Resource());
+          if (i % 2 == 0) {
+            handle.weak().close();
+          }
+          raced.add(handle);
+        }
+        Runnable racer =
+            () -> {
+              for (Strong<Resource> handle : raced) {
+                contended.use(Resource::read);
+                contended.retain().close();
+                handle.close();
+              }
+            };
+        var other = CompletableFuture.runAsync(racer);
+        racer.run();
+        other.join();
+      }
+    }
+  }
+
+  private static void liveAndDie() {
+    Strong<Resource> parent = Strong.of(new Resource(), Resource::close, Resource::read);
+    try (Unowned<Resource> unowned = parent.unowned();
+        Weak<Resource> weak = parent.weak();
+        Strong<Resource> child = parent.child(_ -> new Resource())) {
+      unowned.load().close();
+      requireNonNull(weak.load()).close();
+      parent.move().close();
+      parent.close();
+      child.confine().close();
+      child.run(_ -> child.close());
+      if (weak.load() != null) {
+        throw new AssertionError("the parent outlived its owners");
+      }
+    }
+    Strong.immortal(new Resource()).retain().close();
+  }
+
+  private static void misuse() {
+    Strong<Resource> broken =
+        Strong.of(
+            new Resource(),
+            _ -> {
+              throw new IllegalStateException();
+            });
+    expectFailure(() ->
+        broken.use(_ -> {
+          throw new IllegalStateException();
+        }));
+    Thread.currentThread().interrupt();
+    expectFailure(broken::close);
+    Thread.interrupted();
+    expectFailure(broken::get);
+    expectFailure(broken::retain);
+  }
+
+  private static void expectFailure(Runnable call) {
+    try {
+      call.run();
+    } catch (IllegalStateException expected) {
+      return;
+    }
+    throw new AssertionError("a slow path was not taken");
+  }
+}

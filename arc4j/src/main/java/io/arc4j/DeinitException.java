@@ -1,0 +1,15 @@
+package io.arc4j;
+
+import java.io.Serial;
+
+/**
+ * Thrown by the last close when a {@link Deinit} failed with a checked exception, which is the
+ * {@linkplain #getCause cause}. The handle is closed and the deinit counts as run.
+ */
+public final class DeinitException extends RuntimeException {
+  @Serial private static final long serialVersionUID = 1;
+
+  DeinitException(String message, Throwable cause) {
+    super(message, cause);
+  }
+}

@@ -1,0 +1,320 @@
+package io.arc4j;
+
+import static io.arc4j.CountWord.DONE;
+import static io.arc4j.CountWord.HANDED_OFF;
+import static io.arc4j.CountWord.IMMORTAL;
+import static io.arc4j.CountWord.MAX_UNOWNED;
+import static io.arc4j.CountWord.MOVED;
+import static io.arc4j.CountWord.ONE_STRONG;
+import static io.arc4j.CountWord.ONE_UNOWNED;
+import static io.arc4j.CountWord.canAddStrong;
+import static io.arc4j.CountWord.hasAny;
+import static io.arc4j.CountWord.hasNoCounts;
+import static io.arc4j.CountWord.strong;
+import static io.arc4j.CountWord.unowned;
+import static java.util.Objects.requireNonNull;
+
+import io.arc4j.RefCounts.State;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/** The control block that an object's strong and unowned handles share: its value and counts. */
+final class HeapObject<T> {
+  /*
+   * Every update loads the word and compare-and-sets it, so nothing is ever added and then taken
+   * back: a count that has reached zero is never seen above it again. An update that finds MOVED
+   * goes to the side table instead.
+   *
+   * The strong count's last decrement elects the thread that runs the deinit. Free needs both DONE
+   * and an unowned count of zero. Those share a word, so exactly one update completes the pair, and
+   * its thread runs free. Successive updates of a word form a chain of volatile reads and writes,
+   * and promotion continues the chain in the side table. That is why each close happens-before the
+   * deinit, and the deinit and each unowned close happen-before free.
+   *
+   * No compare-and-set ever expects a word whose two counts are zero. docs/internals.md has the
+   * whole protocol.
+   */
+
+  private static final VarHandle WORD = Fields.find(MethodHandles.lookup(), "word", long.class);
+  private static final VarHandle SIDE =
+      Fields.find(MethodHandles.lookup(), "side", SideTable.class);
+
+  // | 0 | strong (30) | unowned (29) | DONE | IMMORTAL | HANDED_OFF | MOVED |
+  private volatile long word;
+
+  // Set once, before MOVED. It may be set while the counts are still inline: only MOVED tells.
+  private volatile @Nullable SideTable<T> side;
+
+  // Set before the first strong handle exists, and cleared by Teardown so that stale handles keep
+  // nothing reachable. Whoever holds a count sees them set; anyone else may see null.
+  @Nullable T value;
+  @Nullable Deinit<? super T> deinit;
+  @Nullable Deinit<? super T> free;
+  @Nullable HeapObject<?> parent;
+
+  // For error messages, which outlive the value.
+  private Class<?> type;
+
+  private HeapObject(Class<?> type, long word) {
+    this.type = type;
+    // Plain, which spares creation a fence. Another thread gets here only through a handle's final
+    // field, whose freeze follows this store. Partner: that field's read. Test: RacyPublication.
+    WORD.set(this, word);
+  }
+
+  /** Returns an object with one strong count, which is the caller's. */
+  static <T> HeapObject<T> of(T value, @Nullable Deinit<? super T> deinit) {
+    var object = new HeapObject<T>(value.getClass(), ONE_STRONG);
+    object.value = value;
+    object.deinit = deinit;
+    return object;
+  }
+
+  static <T> HeapObject<T> immortal(T value) {
+    var object = new HeapObject<T>(value.getClass(), ONE_STRONG | IMMORTAL);
+    object.value = value;
+    return object;
+  }
+
+  /** Returns an object that has a side table but, until {@link #bear}, no value and no owner. */
+  static <T> HeapObject<T> unborn() {
+    var object = new HeapObject<T>(Object.class, MOVED);
+    object.side = SideTable.unborn(object);
+    return object;
+  }
+
+  /** Gives an unborn object its value and one strong count, which is the caller's. */
+  void bear(T value, Deinit<? super T> deinit) {
+    this.value = value;
+    this.deinit = deinit;
+    this.type = value.getClass();
+    table().bear(type);
+  }
+
+  /** Ends the life of an unborn object that will get no value. */
+  void abandon() {
+    table().abandon();
+  }
+
+  Class<?> type() {
+    return type;
+  }
+
+  /** Returns the value to a caller that holds a strong count. */
+  T ownedValue() {
+    return requireNonNull(value);
+  }
+
+  boolean isImmortal() {
+    return hasAny(word, IMMORTAL);
+  }
+
+  boolean hasOwner() {
+    long current = word;
+    return hasAny(current, MOVED) ? table(current).hasOwner() : strong(current) > 0;
+  }
+
+  RefCounts counts() {
+    long current = word;
+    if (hasAny(current, MOVED)) {
+      return table(current).counts();
+    }
+    long strong = hasAny(current, IMMORTAL) ? Long.MAX_VALUE : strong(current);
+    long unowned = unowned(current);
+    var state = State.of(strong > 0, hasAny(current, DONE), unowned, /* weak= */ 0);
+    return new RefCounts(state, strong, unowned, /* weak= */ 0, /* hasSideTable= */ false);
+  }
+
+  // The strong count
+
+  /** Adds a strong count, unless there is none left. */
+  boolean tryIncrement() {
+    long current = word;
+    if (hasAny(current, MOVED)) {
+      return table(current).tryIncrement();
+    }
+    return (!hasAny(current, IMMORTAL)
+            && canAddStrong(current)
+            && WORD.compareAndSet(this, current, current + ONE_STRONG))
+        || tryIncrementSlowly();
+  }
+
+  private boolean tryIncrementSlowly() {
+    for (int attempt = 1; ; attempt++) {
+      long current = word;
+      if (hasAny(current, MOVED)) {
+        return table(current).tryIncrement();
+      } else if (hasAny(current, IMMORTAL)) {
+        return true;
+      } else if (strong(current) == 0) {
+        return false;
+      } else if (!canAddStrong(current)) {
+        promote();
+      } else if (WORD.compareAndSet(this, current, current + ONE_STRONG)) {
+        return true;
+      } else {
+        Backoff.before(attempt);
+      }
+    }
+  }
+
+  /** Gives up the caller's strong count and, if it was the last, tears the object down. */
+  void decrementAndMaybeDeinit() {
+    decrementAndMaybeDeinit(/* stopAt= */ 0);
+  }
+
+  /** The same, unless the word has a flag of {@code stopAt}. Returns whether it went ahead. */
+  boolean decrementAndMaybeDeinit(long stopAt) {
+    Release release = decrement(stopAt);
+    if (release == Release.LAST) {
+      Teardown.lastOwnerLeft(this);
+    }
+    return release != Release.REFUSED;
+  }
+
+  /** Gives up the caller's strong count on the way out of a failure, which stays the first. */
+  void decrementAfter(Throwable failure) {
+    Failures.cleanUpAfter(failure, this::decrementAndMaybeDeinit);
+  }
+
+  /** Applies {@code body} under the caller's strong count, and gives that up if it throws. */
+  <R extends @Nullable Object, X extends Throwable> R applyOrDecrement(
+      Use<? super T, ? extends R, X> body) throws X {
+    try {
+      return body.apply(ownedValue());
+    } catch (Throwable failure) {
+      decrementAfter(failure);
+      throw failure;
+    }
+  }
+
+  Release decrement(long stopAt) {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (hasAny(current, MOVED)) {
+        return table(current).decrement(stopAt);
+      } else if (hasAny(current, stopAt)) {
+        return Release.REFUSED;
+      } else if (hasAny(current, IMMORTAL)) {
+        return Release.SHARED;
+      } else if (WORD.compareAndSet(this, current, current - ONE_STRONG)) {
+        return strong(current) == 1 ? Release.LAST : Release.SHARED;
+      }
+    }
+  }
+
+  /** Sets HANDED_OFF, unless there is no strong count left. */
+  boolean tryHandOff() {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (hasAny(current, MOVED)) {
+        return table(current).tryHandOff();
+      } else if (strong(current) == 0) {
+        return false;
+      } else if (hasAny(current, HANDED_OFF)
+          || WORD.compareAndSet(this, current, current | HANDED_OFF)) {
+        return true;
+      }
+    }
+  }
+
+  // The unowned count
+
+  /** Adds an unowned count, unless it is too late for one. */
+  boolean tryIncrementUnowned() {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (hasAny(current, MOVED)) {
+        return table(current).tryIncrementUnowned();
+      } else if (hasNoCounts(current)) {
+        return false;
+      } else if (unowned(current) == MAX_UNOWNED) {
+        promote();
+      } else if (WORD.compareAndSet(this, current, current + ONE_UNOWNED)) {
+        return true;
+      }
+    }
+  }
+
+  /** Gives up the caller's unowned count. Returns whether the caller must run free. */
+  boolean decrementUnowned() {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (hasAny(current, MOVED)) {
+        return table(current).decrementUnowned();
+      } else if (WORD.compareAndSet(this, current, current - ONE_UNOWNED)) {
+        return hasAny(current, DONE) && unowned(current) == 1;
+      }
+    }
+  }
+
+  /** Records the end of the deinit. Returns whether the caller must run free. */
+  boolean finishDeinit(@Nullable Throwable failure) {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (hasAny(current, MOVED)) {
+        return table(current).finishDeinit(failure);
+      } else if (hasNoCounts(current)) {
+        // Nobody else writes such a word, so a release store spares the last close an atomic.
+        // Partner: the volatile read in counts(). Test: UnownedRaces.RetainAgainstLastClose.
+        WORD.setRelease(this, current | DONE);
+        return true;
+      } else if (WORD.compareAndSet(this, current, current | DONE)) {
+        return false;
+      }
+    }
+  }
+
+  // Promotion
+
+  /**
+   * Moves the counts to the side table, if they are not there yet, and returns it. Returns null if
+   * both inline counts reached zero first.
+   */
+  @Nullable SideTable<T> promote() {
+    if (side == null) {
+      SIDE.compareAndSet(this, null, new SideTable<>(this));
+    }
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (hasAny(current, MOVED)) {
+        return table(current);
+      } else if (hasNoCounts(current)) {
+        return null;
+      } else if (WORD.compareAndSet(this, current, current | MOVED)) {
+        return table(current);
+      }
+    }
+  }
+
+  /** Returns the side table, filled. The thread that set MOVED may have stalled before that. */
+  private SideTable<T> table(long frozenWord) {
+    SideTable<T> table = requireNonNull(side);
+    table.fillFrom(frozenWord);
+    return table;
+  }
+
+  /** Returns the side table of an object that is known to have one. */
+  SideTable<T> table() {
+    return table(word);
+  }
+
+  /**
+   * For tests, which cannot afford a billion handles: adds or removes counts that no handle holds.
+   * No other thread may be at work, and the counts must stay within their limits.
+   */
+  void addPhantomCounts(long strong, long unowned) {
+    if (hasAny(word, MOVED)) {
+      table().addPhantomCounts(strong, unowned);
+    } else {
+      WORD.getAndAdd(this, strong * ONE_STRONG + unowned * ONE_UNOWNED);
+    }
+  }
+}

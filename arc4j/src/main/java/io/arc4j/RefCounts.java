@@ -1,0 +1,41 @@
+package io.arc4j;
+
+/**
+ * A snapshot of an object's counts, for tests and diagnostics. It is exact when no other thread is
+ * at work on the object.
+ *
+ * @param state where the object is in its life
+ * @param strong the number of owners: one for each open {@link Strong}, drop-in, child, call of
+ *     {@link Strong#use} in progress, and family of {@link Confined} handles. {@link
+ *     Long#MAX_VALUE} for an {@linkplain Strong#immortal immortal} object.
+ * @param unowned the number of open {@link Unowned} handles
+ * @param weak the number of open {@link Weak} handles
+ * @param hasSideTable whether the counts have left the object's inline word, which the first weak
+ *     handle or a very large count makes them do, for good
+ */
+public record RefCounts(State state, long strong, long unowned, long weak, boolean hasSideTable) {
+
+  /** The stages of an object's life. An object may skip a stage, but never goes back. */
+  public enum State {
+    /** The value is usable. Weak and unowned handles load it. */
+    LIVE,
+    /** The last owner has left, and the deinit is running. */
+    DEINITING,
+    /** The deinit is over. Unowned handles remain, and hold back {@code free}. */
+    DEINITED,
+    /** No unowned handle remains, so {@code free} has run. Weak handles remain. */
+    FREED,
+    /** No handle remains. */
+    DEAD;
+
+    static State of(boolean hasOwner, boolean deinitIsOver, long unowned, long weak) {
+      if (!deinitIsOver) {
+        return hasOwner ? LIVE : DEINITING;
+      }
+      if (unowned > 0) {
+        return DEINITED;
+      }
+      return weak > 0 ? FREED : DEAD;
+    }
+  }
+}

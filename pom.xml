@@ -1,0 +1,236 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <groupId>io.arc4j</groupId>
+  <artifactId>arc4j-parent</artifactId>
+  <version>0.1.0-SNAPSHOT</version>
+  <packaging>pom</packaging>
+
+  <description>Swift's automatic reference counting as a Java library.</description>
+
+  <modules>
+    <module>arc4j</module>
+    <module>arc4j-bench</module>
+  </modules>
+
+  <properties>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <maven.compiler.release>22</maven.compiler.release>
+    <!-- InvalidSnippet rejects external snippets, which javadoc checks instead. -->
+    <errorprone>-Xplugin:ErrorProne -Xep:InvalidSnippet:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
+    <nullaway>-Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</nullaway>
+    <!-- The `format` profile turns the check into a rewrite. -->
+    <format>check</format>
+    <format.phase>verify</format.phase>
+    <javac.package>jdk.compiler/com.sun.tools.javac</javac.package>
+  </properties>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>io.arc4j</groupId>
+        <artifactId>arc4j</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>5.14.5</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
+      <version>1.0.1</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.assertj</groupId>
+      <artifactId>assertj-core</artifactId>
+      <version>3.27.7</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-clean-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-resources-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-compiler-plugin</artifactId>
+          <version>3.16.0</version>
+          <configuration>
+            <fork>true</fork>
+            <compilerArgs>
+              <!-- exports: JSpecify is `requires static`. processing: processors claim only their own annotations.
+                   try: closing a handle early, or holding one without touching it, is proper use. -->
+              <arg>-Xlint:all,-exports,-processing,-try</arg>
+              <arg>-Werror</arg>
+              <arg>-XDcompilePolicy=simple</arg>
+              <arg>--should-stop=ifError=FLOW</arg>
+              <arg>-J--add-exports=${javac.package}.api=ALL-UNNAMED</arg>
+              <arg>-J--add-exports=${javac.package}.file=ALL-UNNAMED</arg>
+              <arg>-J--add-exports=${javac.package}.main=ALL-UNNAMED</arg>
+              <arg>-J--add-exports=${javac.package}.model=ALL-UNNAMED</arg>
+              <arg>-J--add-exports=${javac.package}.parser=ALL-UNNAMED</arg>
+              <arg>-J--add-exports=${javac.package}.processing=ALL-UNNAMED</arg>
+              <arg>-J--add-exports=${javac.package}.tree=ALL-UNNAMED</arg>
+              <arg>-J--add-exports=${javac.package}.util=ALL-UNNAMED</arg>
+              <arg>-J--add-opens=${javac.package}.code=ALL-UNNAMED</arg>
+              <arg>-J--add-opens=${javac.package}.comp=ALL-UNNAMED</arg>
+              <arg>-J-XX:TieredStopAtLevel=1</arg>
+            </compilerArgs>
+            <annotationProcessorPaths>
+              <path>
+                <groupId>com.google.errorprone</groupId>
+                <artifactId>error_prone_core</artifactId>
+                <version>2.53.0</version>
+              </path>
+              <path>
+                <groupId>com.uber.nullaway</groupId>
+                <artifactId>nullaway</artifactId>
+                <version>0.14.4</version>
+              </path>
+            </annotationProcessorPaths>
+          </configuration>
+          <executions>
+            <execution>
+              <id>default-compile</id>
+              <configuration>
+                <compilerArgs combine.children="append">
+                  <arg>${errorprone} ${nullaway}</arg>
+                </compilerArgs>
+              </configuration>
+            </execution>
+            <execution>
+              <id>default-testCompile</id>
+              <configuration>
+                <compilerArgs combine.children="append">
+                  <arg>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
+                </compilerArgs>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-surefire-plugin</artifactId>
+          <version>3.6.1</version>
+          <configuration>
+            <useModulePath>false</useModulePath>
+            <failIfNoTests>true</failIfNoTests>
+          </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-jar-plugin</artifactId>
+          <version>3.5.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.6.4</version>
+          <configuration>
+            <executable>java</executable>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+
+    <plugins>
+      <plugin>
+        <artifactId>maven-toolchains-plugin</artifactId>
+        <version>3.3.0</version>
+        <executions>
+          <execution>
+            <!-- Maven prints this id when no JDK matches; the plugin's own message does not say what to do. -->
+            <id>needs JDK 25 or later - if none is found, install one such as Temurin 25</id>
+            <goals>
+              <goal>select-jdk-toolchain</goal>
+            </goals>
+            <configuration>
+              <version>[25,)</version>
+              <!-- Otherwise exec runs whichever java is on the PATH. -->
+              <useJdk>Never</useJdk>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <inherited>false</inherited>
+        <executions>
+          <execution>
+            <!-- Through exec, because the formatter plugins parse in Maven's JVM, which may be JDK 17. -->
+            <id>format</id>
+            <phase>${format.phase}</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <includePluginDependencies>true</includePluginDependencies>
+              <arguments>
+                <argument>--add-exports=${javac.package}.api=ALL-UNNAMED</argument>
+                <argument>--add-exports=${javac.package}.code=ALL-UNNAMED</argument>
+                <argument>--add-exports=${javac.package}.file=ALL-UNNAMED</argument>
+                <argument>--add-exports=${javac.package}.parser=ALL-UNNAMED</argument>
+                <argument>--add-exports=${javac.package}.tree=ALL-UNNAMED</argument>
+                <argument>--add-exports=${javac.package}.util=ALL-UNNAMED</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>config/Format.java</argument>
+                <argument>${format}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+        <dependencies>
+          <dependency>
+            <groupId>com.google.googlejavaformat</groupId>
+            <artifactId>google-java-format</artifactId>
+            <version>2.0.0</version>
+          </dependency>
+        </dependencies>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <profile>
+      <id>format</id>
+      <properties>
+        <format>replace</format>
+        <format.phase>validate</format.phase>
+      </properties>
+      <build>
+        <defaultGoal>validate</defaultGoal>
+      </build>
+    </profile>
+  </profiles>
+</project>

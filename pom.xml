@@ -124,6 +124,7 @@
             <execution>
               <id>default-testCompile</id>
               <configuration>
+                <useModulePath>false</useModulePath>
                 <compilerArgs combine.children="append">
                   <arg>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
                 </compilerArgs>

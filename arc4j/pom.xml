@@ -67,7 +67,25 @@
             <id>default-test</id>
             <configuration>
               <argLine>--enable-native-access=ALL-UNNAMED -Xmx1g</argLine>
-              <excludedGroups>lincheck</excludedGroups>
+              <includes>
+                <include>**/*Test.java</include>
+              </includes>
+              <excludes>
+                <exclude>**/*LincheckTest.java</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- In a JVM of its own, because Lincheck rewrites the classes that it loads. -->
+            <id>lincheck</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <argLine>-XX:+EnableDynamicAgentLoading --sun-misc-unsafe-memory-access=allow -Xshare:off</argLine>
+              <includes>
+                <include>**/*LincheckTest.java</include>
+              </includes>
             </configuration>
           </execution>
         </executions>

@@ -42,9 +42,8 @@ final class Consuming {
   static <T> NullPointerException refuse(
       @Consumed T value, @Nullable Deinit<? super T> deinit, @Nullable Deinit<? super T> free) {
     var refusal = new NullPointerException(deinit == null ? "deinit" : "free");
-    var object = HeapObject.<T>of(value, deinit == null ? Consuming::closeIfPossible : deinit);
-    object.free = free;
-    object.decrementAfter(refusal);
+    Deinit<? super T> close = deinit == null ? Consuming::closeIfPossible : deinit;
+    new HeapObject.Linked<T>(value, close, free, /* parent= */ null).decrementAfter(refusal);
     return refusal;
   }
 

@@ -4,54 +4,66 @@ package io.arc4j;
  * The bits of {@link HeapObject}'s inline word.
  *
  * <pre>
- * | 0 | strong (30) | unowned (29) | DONE | IMMORTAL | HANDED_OFF | MOVED |
+ * | unowned (31) | DONE | MOVED | IMMORTAL | strong (29) | HANDED_OFF |
  * </pre>
  *
- * <p>No flag is ever cleared, and a strong count of zero is final.
+ * <p>No flag is ever cleared, and a strong count of zero is final. All that retain and close look
+ * at is in the low half, with MOVED and IMMORTAL above the count, so that each decides with one
+ * comparison against a 32-bit constant.
  */
 final class CountWord {
-  /** The counts live in the side table. This word is frozen, and holds their first values. */
-  static final long MOVED = 1;
-
   /** A thread has closed or moved a strong handle that it did not make. See {@link Strong}. */
-  static final long HANDED_OFF = 1 << 1;
+  static final int HANDED_OFF = 1;
 
   /** The strong count stays as it is, whoever retains or closes. */
-  static final long IMMORTAL = 1 << 2;
+  static final int IMMORTAL = 1 << 30;
+
+  /** The counts live in the side table. This word is frozen, and holds their first values. */
+  static final long MOVED = 1L << 31;
 
   /** The deinit is over. */
-  static final long DONE = 1 << 3;
+  static final long DONE = 1L << 32;
 
-  static final int FLAG_BITS = 4;
-  private static final int UNOWNED_BITS = 29;
-  private static final int STRONG_SHIFT = FLAG_BITS + UNOWNED_BITS;
-
-  static final long ONE_UNOWNED = 1L << FLAG_BITS;
-  static final long ONE_STRONG = 1L << STRONG_SHIFT;
-  static final long MAX_UNOWNED = (1L << UNOWNED_BITS) - 1;
-  static final long MAX_STRONG = Long.MAX_VALUE >>> STRONG_SHIFT;
+  static final int ONE_STRONG = 1 << 1;
+  static final int MAX_STRONG = (1 << 29) - 1;
+  static final long ONE_UNOWNED = 1L << 33;
+  static final long MAX_UNOWNED = (1L << 31) - 1;
 
   private CountWord() {}
 
-  static long strong(long word) {
-    return word >>> STRONG_SHIFT;
+  static int strong(long word) {
+    return ((int) word >>> 1) & MAX_STRONG;
   }
 
   static long unowned(long word) {
-    return (word >>> FLAG_BITS) & MAX_UNOWNED;
+    return word >>> 33;
   }
 
   static boolean hasAny(long word, long flags) {
     return (word & flags) != 0;
   }
 
-  /** Whether both counts are zero, after which only the thread in the deinit writes the word. */
+  /** Whether both counts are zero, after which the word never changes. */
   static boolean hasNoCounts(long word) {
-    return word < ONE_UNOWNED;
+    return (word & ~(DONE | HANDED_OFF)) == 0;
   }
 
-  /** Whether the strong count is neither zero nor full. A full count carries into the sign. */
+  static boolean isMoved(long word) {
+    return (int) word < 0;
+  }
+
+  /** Whether the strong count is here, is counted, and is neither zero nor full. */
   static boolean canAddStrong(long word) {
-    return word + ONE_STRONG >= 2 * ONE_STRONG;
+    return Integer.compareUnsigned((int) word - ONE_STRONG, (MAX_STRONG - 1) * ONE_STRONG) < 0;
+  }
+
+  /** Whether the strong count is here and is counted, and no flag of {@code stopAt} is set. */
+  static boolean canSubtractStrong(long word, int stopAt) {
+    return ((int) word & ((int) MOVED | IMMORTAL | stopAt)) == 0;
+  }
+
+  /** Whether a word that {@link #canSubtractStrong} holds the last strong count. */
+  static boolean isLastStrong(long word) {
+    return (int) word < 2 * ONE_STRONG;
   }
 }

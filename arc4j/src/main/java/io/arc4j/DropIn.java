@@ -9,6 +9,7 @@ import java.io.Serial;
 import java.io.Writer;
 import java.nio.channels.Channel;
 import java.nio.channels.ClosedChannelException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -17,30 +18,31 @@ import org.jspecify.annotations.Nullable;
  * DropInProxy} for interfaces, and {@link DropInStreams} for the four stream classes.
  */
 final class DropIn<T> {
-  private final Strong<T> owner;
+  private final HeapObject<T> object;
   private final Class<?> shape;
+  private final AtomicBoolean closed = new AtomicBoolean();
 
-  private DropIn(Strong<T> owner, Class<?> shape) {
-    this.owner = owner;
+  private DropIn(HeapObject<T> object, Class<?> shape) {
+    this.object = object;
     this.shape = shape;
   }
 
-  /** Returns a wrapper that has taken {@code owner}. If this throws, the caller still has it. */
-  static <I extends AutoCloseable> I wrap(Strong<?> owner, Class<I> type) {
-    Class<?> actual = owner.object.type();
+  /** Returns a wrapper that has taken the caller's strong count, unless this throws. */
+  static <I extends AutoCloseable> I wrap(HeapObject<?> object, Class<I> type) {
+    Class<?> actual = object.type();
     if (!type.isAssignableFrom(actual)) {
       throw unsuitable(type, "the value is a " + actual.getTypeName() + ". Name a type it has.");
     }
     if (type.isInterface()) {
-      return DropInProxy.wrap(narrow(owner, type), type);
+      return DropInProxy.wrap(narrow(object, type), type);
     } else if (type.equals(InputStream.class)) {
-      return type.cast(new DropInStreams.Input(narrow(owner, InputStream.class)));
+      return type.cast(new DropInStreams.Input(narrow(object, InputStream.class)));
     } else if (type.equals(OutputStream.class)) {
-      return type.cast(new DropInStreams.Output(narrow(owner, OutputStream.class)));
+      return type.cast(new DropInStreams.Output(narrow(object, OutputStream.class)));
     } else if (type.equals(Reader.class)) {
-      return type.cast(new DropInStreams.CharInput(narrow(owner, Reader.class)));
+      return type.cast(new DropInStreams.CharInput(narrow(object, Reader.class)));
     } else if (type.equals(Writer.class)) {
-      return type.cast(new DropInStreams.CharOutput(narrow(owner, Writer.class)));
+      return type.cast(new DropInStreams.CharOutput(narrow(object, Writer.class)));
     }
     throw unsuitable(
         type, "it is a class. Name an interface, InputStream, OutputStream, Reader or Writer.");
@@ -51,8 +53,8 @@ final class DropIn<T> {
   }
 
   @SuppressWarnings("unchecked") // wrap() has checked the value's class.
-  private static <S> DropIn<S> narrow(Strong<?> owner, Class<S> shape) {
-    return new DropIn<>((Strong<S>) owner, shape);
+  private static <S> DropIn<S> narrow(HeapObject<?> object, Class<S> shape) {
+    return new DropIn<>((HeapObject<S>) object, shape);
   }
 
   /**
@@ -65,12 +67,12 @@ final class DropIn<T> {
       Use<DropIn<T>, ? extends R, X> ifClosed,
       Predicate<Class<?>> declares)
       throws X {
-    if (!owner.tryIncrement()) {
+    if (closed.get() || !object.tryIncrement()) {
       return ifClosed.apply(this);
     }
-    R result = owner.object.applyOrDecrement(body);
+    R result = object.applyOrDecrement(body);
     try {
-      owner.object.decrementAndMaybeDeinit();
+      object.decrementAndMaybeDeinit();
     } catch (DeinitException failure) {
       throw DropIn.<X>unwrap(failure, declares);
     }
@@ -79,12 +81,12 @@ final class DropIn<T> {
 
   /** Flushes and gives up this owner's count, once. Checked failures arrive as in {@link #call}. */
   <X extends Throwable> void close(Predicate<Class<?>> declares) throws X {
-    if (!owner.tryTakeCount()) {
+    if (closed.getAndSet(true)) {
       return;
     }
     try {
-      owner.object.applyOrDecrement(DropIn::flush);
-      owner.object.decrementAndMaybeDeinit();
+      object.applyOrDecrement(DropIn::flush);
+      object.decrementAndMaybeDeinit();
     } catch (DeinitException failure) {
       throw DropIn.<X>unwrap(failure, declares);
     }
@@ -96,19 +98,19 @@ final class DropIn<T> {
   String describe() {
     return call(
         Object::toString,
-        _ -> Failures.describe(shape, owner.object.type(), /* open= */ false),
+        _ -> Failures.describe(shape, object.type(), /* open= */ false),
         _ -> false);
   }
 
   IOException closedIoException() {
-    String message = Failures.closedDropIn(shape, owner.object.type());
+    String message = Failures.closedDropIn(shape, object.type());
     return Channel.class.isAssignableFrom(shape)
         ? new ClosedChannel(message)
         : new IOException(message);
   }
 
   IllegalStateException closedStateException() {
-    return new IllegalStateException(Failures.closedDropIn(shape, owner.object.type()));
+    return new IllegalStateException(Failures.closedDropIn(shape, object.type()));
   }
 
   /** Runs as a deinit does, since an interrupted write would close a channel for every owner. */

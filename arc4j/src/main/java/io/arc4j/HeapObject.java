@@ -8,8 +8,11 @@ import static io.arc4j.CountWord.MOVED;
 import static io.arc4j.CountWord.ONE_STRONG;
 import static io.arc4j.CountWord.ONE_UNOWNED;
 import static io.arc4j.CountWord.canAddStrong;
+import static io.arc4j.CountWord.canSubtractStrong;
 import static io.arc4j.CountWord.hasAny;
 import static io.arc4j.CountWord.hasNoCounts;
+import static io.arc4j.CountWord.isLastStrong;
+import static io.arc4j.CountWord.isMoved;
 import static io.arc4j.CountWord.strong;
 import static io.arc4j.CountWord.unowned;
 import static java.util.Objects.requireNonNull;
@@ -20,7 +23,7 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /** The control block that an object's strong and unowned handles share: its value and counts. */
-final class HeapObject<T> {
+sealed class HeapObject<T> {
   /*
    * Every update loads the word and compare-and-sets it, so nothing is ever added and then taken
    * back: a count that has reached zero is never seen above it again. An update that finds MOVED
@@ -32,54 +35,59 @@ final class HeapObject<T> {
    * and promotion continues the chain in the side table. That is why each close happens-before the
    * deinit, and the deinit and each unowned close happen-before free.
    *
-   * No compare-and-set ever expects a word whose two counts are zero. docs/internals.md has the
-   * whole protocol.
+   * A word whose two counts are zero never changes again. docs/internals.md has the whole protocol.
    */
+
+  // What decrement returns. Not an enum: the JIT folds a caller's tests of an int into the branches
+  // that produce it, but compares references again.
+
+  /** The count was given up, and the object lives on. */
+  static final int SHARED = 0;
+
+  /** The last count was given up. The caller must tear the object down. */
+  static final int LAST = 1;
+
+  /** Nothing changed, because the word had a flag that the caller asked to stop at. */
+  static final int REFUSED = 2;
 
   private static final VarHandle WORD = Fields.find(MethodHandles.lookup(), "word", long.class);
   private static final VarHandle SIDE =
       Fields.find(MethodHandles.lookup(), "side", SideTable.class);
 
-  // | 0 | strong (30) | unowned (29) | DONE | IMMORTAL | HANDED_OFF | MOVED |
+  // | unowned (31) | DONE | MOVED | IMMORTAL | strong (29) | HANDED_OFF |
   private volatile long word;
 
   // Set once, before MOVED. It may be set while the counts are still inline: only MOVED tells.
   private volatile @Nullable SideTable<T> side;
 
-  // Set before the first strong handle exists, and cleared by Teardown so that stale handles keep
-  // nothing reachable. Whoever holds a count sees them set; anyone else may see null.
+  // Set before the first strong handle exists, and cleared at FREED so that stale handles keep
+  // nothing reachable. Whoever holds a count sees it set; anyone else may see null.
   @Nullable T value;
-  @Nullable Deinit<? super T> deinit;
-  @Nullable Deinit<? super T> free;
-  @Nullable HeapObject<?> parent;
 
-  // For error messages, which outlive the value.
-  private Class<?> type;
+  // The Deinit, if any, until it has been taken. Then the value's Class, for error messages, which
+  // outlive the value. A field for each would take the object from 32 bytes to 40.
+  private @Nullable Object deinitOrType;
 
-  private HeapObject(Class<?> type, long word) {
-    this.type = type;
+  private HeapObject(@Nullable T value, @Nullable Deinit<? super T> deinit, long word) {
+    this.value = value;
+    this.deinitOrType = deinit;
     // Plain, which spares creation a fence. Another thread gets here only through a handle's final
-    // field, whose freeze follows this store. Partner: that field's read. Test: RacyPublication.
+    // field, whose freeze follows this store. Partner: that field's read. Test: PublicationRaces.
     WORD.set(this, word);
   }
 
   /** Returns an object with one strong count, which is the caller's. */
   static <T> HeapObject<T> of(T value, @Nullable Deinit<? super T> deinit) {
-    var object = new HeapObject<T>(value.getClass(), ONE_STRONG);
-    object.value = value;
-    object.deinit = deinit;
-    return object;
+    return new HeapObject<>(value, deinit, ONE_STRONG);
   }
 
   static <T> HeapObject<T> immortal(T value) {
-    var object = new HeapObject<T>(value.getClass(), ONE_STRONG | IMMORTAL);
-    object.value = value;
-    return object;
+    return new HeapObject<>(value, /* deinit= */ null, ONE_STRONG | IMMORTAL);
   }
 
   /** Returns an object that has a side table but, until {@link #bear}, no value and no owner. */
   static <T> HeapObject<T> unborn() {
-    var object = new HeapObject<T>(Object.class, MOVED);
+    var object = new HeapObject<T>(/* value= */ null, /* deinit= */ null, MOVED);
     object.side = SideTable.unborn(object);
     return object;
   }
@@ -87,9 +95,8 @@ final class HeapObject<T> {
   /** Gives an unborn object its value and one strong count, which is the caller's. */
   void bear(T value, Deinit<? super T> deinit) {
     this.value = value;
-    this.deinit = deinit;
-    this.type = value.getClass();
-    table().bear(type);
+    this.deinitOrType = deinit;
+    table().bear(value.getClass());
   }
 
   /** Ends the life of an unborn object that will get no value. */
@@ -98,7 +105,25 @@ final class HeapObject<T> {
   }
 
   Class<?> type() {
-    return type;
+    T current = value;
+    if (current != null) {
+      return current.getClass();
+    }
+    VarHandle.acquireFence(); // Partner: the fence in clearValue.
+    return deinitOrType instanceof Class<?> type ? type : Object.class;
+  }
+
+  /** Hands the deinit, if there is one, to the thread that gave up the last strong count. */
+  @SuppressWarnings("unchecked") // It came in as one.
+  @Nullable Deinit<? super T> takeDeinit() {
+    var deinit = (Deinit<? super T>) deinitOrType;
+    deinitOrType = ownedValue().getClass();
+    return deinit;
+  }
+
+  void clearValue() {
+    VarHandle.releaseFence(); // Whoever finds no value finds its type.
+    value = null;
   }
 
   /** Returns the value to a caller that holds a strong count. */
@@ -112,38 +137,39 @@ final class HeapObject<T> {
 
   boolean hasOwner() {
     long current = word;
-    return hasAny(current, MOVED) ? table(current).hasOwner() : strong(current) > 0;
+    return isMoved(current) ? table(current).hasOwner() : strong(current) > 0;
   }
 
   RefCounts counts() {
     long current = word;
-    if (hasAny(current, MOVED)) {
+    if (isMoved(current)) {
       return table(current).counts();
     }
     long strong = hasAny(current, IMMORTAL) ? Long.MAX_VALUE : strong(current);
     long unowned = unowned(current);
-    var state = State.of(strong > 0, hasAny(current, DONE), unowned, /* weak= */ 0);
+    boolean done = hasAny(current, DONE) || (hasNoCounts(current) && value == null);
+    var state = State.of(strong > 0, done, unowned, /* weak= */ 0);
     return new RefCounts(state, strong, unowned, /* weak= */ 0, /* hasSideTable= */ false);
   }
 
   // The strong count
 
+  // Each operation on it makes one attempt at the usual case, in a method small enough to inline.
+
   /** Adds a strong count, unless there is none left. */
   boolean tryIncrement() {
     long current = word;
-    if (hasAny(current, MOVED)) {
-      return table(current).tryIncrement();
-    }
-    return (!hasAny(current, IMMORTAL)
-            && canAddStrong(current)
-            && WORD.compareAndSet(this, current, current + ONE_STRONG))
-        || tryIncrementSlowly();
+    boolean added =
+        canAddStrong(current)
+            ? WORD.compareAndSet(this, current, current + ONE_STRONG)
+            : isMoved(current) && requireNonNull(side).incrementOnce();
+    return added || tryIncrementSlowly();
   }
 
   private boolean tryIncrementSlowly() {
     for (int attempt = 1; ; attempt++) {
       long current = word;
-      if (hasAny(current, MOVED)) {
+      if (isMoved(current)) {
         return table(current).tryIncrement();
       } else if (hasAny(current, IMMORTAL)) {
         return true;
@@ -165,12 +191,12 @@ final class HeapObject<T> {
   }
 
   /** The same, unless the word has a flag of {@code stopAt}. Returns whether it went ahead. */
-  boolean decrementAndMaybeDeinit(long stopAt) {
-    Release release = decrement(stopAt);
-    if (release == Release.LAST) {
+  boolean decrementAndMaybeDeinit(int stopAt) {
+    int outcome = decrement(stopAt);
+    if (outcome == LAST) {
       Teardown.lastOwnerLeft(this);
     }
-    return release != Release.REFUSED;
+    return outcome != REFUSED;
   }
 
   /** Gives up the caller's strong count on the way out of a failure, which stays the first. */
@@ -189,19 +215,36 @@ final class HeapObject<T> {
     }
   }
 
-  Release decrement(long stopAt) {
-    for (int attempt = 0; ; attempt++) {
-      Backoff.before(attempt);
+  /** Gives up the caller's strong count, and leaves any teardown to the caller. */
+  int decrement(int stopAt) {
+    long current = word;
+    if (canSubtractStrong(current, stopAt)) {
+      if (WORD.compareAndSet(this, current, current - ONE_STRONG)) {
+        return isLastStrong(current) ? LAST : SHARED;
+      }
+    } else if (isMoved(current)) {
+      if (requireNonNull(side).decrementOnce(stopAt)) {
+        return SHARED;
+      }
+    } else if (hasAny(current, stopAt)) {
+      return REFUSED;
+    }
+    return decrementSlowly(stopAt);
+  }
+
+  private int decrementSlowly(int stopAt) {
+    for (int attempt = 1; ; attempt++) {
       long current = word;
-      if (hasAny(current, MOVED)) {
+      if (isMoved(current)) {
         return table(current).decrement(stopAt);
       } else if (hasAny(current, stopAt)) {
-        return Release.REFUSED;
+        return REFUSED;
       } else if (hasAny(current, IMMORTAL)) {
-        return Release.SHARED;
+        return SHARED;
       } else if (WORD.compareAndSet(this, current, current - ONE_STRONG)) {
-        return strong(current) == 1 ? Release.LAST : Release.SHARED;
+        return isLastStrong(current) ? LAST : SHARED;
       }
+      Backoff.before(attempt);
     }
   }
 
@@ -210,7 +253,7 @@ final class HeapObject<T> {
     for (int attempt = 0; ; attempt++) {
       Backoff.before(attempt);
       long current = word;
-      if (hasAny(current, MOVED)) {
+      if (isMoved(current)) {
         return table(current).tryHandOff();
       } else if (strong(current) == 0) {
         return false;
@@ -228,7 +271,7 @@ final class HeapObject<T> {
     for (int attempt = 0; ; attempt++) {
       Backoff.before(attempt);
       long current = word;
-      if (hasAny(current, MOVED)) {
+      if (isMoved(current)) {
         return table(current).tryIncrementUnowned();
       } else if (hasNoCounts(current)) {
         return false;
@@ -245,7 +288,7 @@ final class HeapObject<T> {
     for (int attempt = 0; ; attempt++) {
       Backoff.before(attempt);
       long current = word;
-      if (hasAny(current, MOVED)) {
+      if (isMoved(current)) {
         return table(current).decrementUnowned();
       } else if (WORD.compareAndSet(this, current, current - ONE_UNOWNED)) {
         return hasAny(current, DONE) && unowned(current) == 1;
@@ -253,17 +296,17 @@ final class HeapObject<T> {
     }
   }
 
-  /** Records the end of the deinit. Returns whether the caller must run free. */
+  /**
+   * Records the end of the deinit. Returns whether the caller must run free. A word with no counts
+   * needs no DONE, as nobody else can come to free the object; counts() goes by the cleared value.
+   */
   boolean finishDeinit(@Nullable Throwable failure) {
     for (int attempt = 0; ; attempt++) {
       Backoff.before(attempt);
       long current = word;
-      if (hasAny(current, MOVED)) {
+      if (isMoved(current)) {
         return table(current).finishDeinit(failure);
       } else if (hasNoCounts(current)) {
-        // Nobody else writes such a word, so a release store spares the last close an atomic.
-        // Partner: the volatile read in counts(). Test: UnownedRaces.RetainAgainstLastClose.
-        WORD.setRelease(this, current | DONE);
         return true;
       } else if (WORD.compareAndSet(this, current, current | DONE)) {
         return false;
@@ -284,7 +327,7 @@ final class HeapObject<T> {
     for (int attempt = 0; ; attempt++) {
       Backoff.before(attempt);
       long current = word;
-      if (hasAny(current, MOVED)) {
+      if (isMoved(current)) {
         return table(current);
       } else if (hasNoCounts(current)) {
         return null;
@@ -311,10 +354,28 @@ final class HeapObject<T> {
    * No other thread may be at work, and the counts must stay within their limits.
    */
   void addPhantomCounts(long strong, long unowned) {
-    if (hasAny(word, MOVED)) {
+    if (isMoved(word)) {
       table().addPhantomCounts(strong, unowned);
     } else {
       WORD.getAndAdd(this, strong * ONE_STRONG + unowned * ONE_UNOWNED);
+    }
+  }
+
+  /** An object with more to do after its deinit. Most have not, and are the smaller for it. */
+  static final class Linked<T> extends HeapObject<T> {
+    // Teardown clears each as it takes it.
+    @Nullable Deinit<? super T> free;
+    @Nullable HeapObject<?> parent;
+
+    /** Makes an object with one strong count. It takes over the caller's count of its parent. */
+    Linked(
+        T value,
+        @Nullable Deinit<? super T> deinit,
+        @Nullable Deinit<? super T> free,
+        @Nullable HeapObject<?> parent) {
+      super(value, deinit, ONE_STRONG);
+      this.free = free;
+      this.parent = parent;
     }
   }
 }

@@ -1,9 +1,6 @@
 package io.arc4j;
 
-import static io.arc4j.CountWord.DONE;
-import static io.arc4j.CountWord.FLAG_BITS;
 import static io.arc4j.CountWord.HANDED_OFF;
-import static io.arc4j.CountWord.IMMORTAL;
 import static io.arc4j.CountWord.hasAny;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -20,14 +17,20 @@ import org.jspecify.annotations.Nullable;
  * name with one of {@link HeapObject} do the same job, on a word for each count.
  */
 final class SideTable<T> {
-  /** The strong word of an object whose {@link Strong#cyclic} factory is still running. */
-  private static final long UNBORN = DONE;
-
-  /** A word that has not been copied from the inline word yet. No word returns to this value. */
-  private static final long EMPTY = CountWord.MOVED;
-
+  private static final int FLAG_BITS = 3;
   private static final long ONE = 1L << FLAG_BITS;
   static final long MAX_COUNT = Long.MAX_VALUE >>> FLAG_BITS;
+
+  /** The sign, so that a test for a count above zero also rules out an immortal object. */
+  private static final long IMMORTAL = Long.MIN_VALUE;
+
+  private static final long DONE = 1;
+
+  /** The strong word of an object whose {@link Strong#cyclic} factory is still running. */
+  private static final long UNBORN = 1 << 1;
+
+  /** A word that has not been copied from the inline word yet. No word returns to this value. */
+  private static final long EMPTY = 1 << 2;
 
   private static final VarHandle STRONG = Fields.find(MethodHandles.lookup(), "strong", long.class);
   private static final VarHandle UNOWNED =
@@ -36,10 +39,10 @@ final class SideTable<T> {
   private static final VarHandle WAITERS =
       Fields.find(MethodHandles.lookup(), "waiters", CountDownLatch.class);
 
-  // EMPTY, UNBORN, or | 0 | count (59) | 0 | IMMORTAL | HANDED_OFF | 0 |     count == 0 is final
+  // EMPTY, UNBORN, or | IMMORTAL | count (60) | 0 0 | HANDED_OFF |    count == 0 is final
   private volatile long strong = EMPTY;
 
-  // EMPTY, or         | 0 | count (59) | DONE | 0 | 0 | 0 |         DONE with count == 0 is final
+  // EMPTY, or | 0 | count (60) | 0 0 | DONE |                    DONE with count == 0 is final
   private volatile long unowned = EMPTY;
 
   // Only counts() reads it, as the collector frees the table. 2^63 increments take centuries.
@@ -87,9 +90,13 @@ final class SideTable<T> {
    */
   void fillFrom(long frozenWord) {
     if (unowned == EMPTY) {
-      long strongFlags = frozenWord & (IMMORTAL | HANDED_OFF);
+      long strongFlags =
+          (frozenWord & HANDED_OFF) | (hasAny(frozenWord, CountWord.IMMORTAL) ? IMMORTAL : 0);
       STRONG.compareAndSet(this, EMPTY, CountWord.strong(frozenWord) * ONE | strongFlags);
-      UNOWNED.compareAndSet(this, EMPTY, CountWord.unowned(frozenWord) * ONE | (frozenWord & DONE));
+      UNOWNED.compareAndSet(
+          this,
+          EMPTY,
+          CountWord.unowned(frozenWord) * ONE | (hasAny(frozenWord, CountWord.DONE) ? DONE : 0));
     }
   }
 
@@ -115,7 +122,21 @@ final class SideTable<T> {
 
   /** Returns the object with a strong count for the caller, or null if it has no owner. */
   @Nullable HeapObject<T> weakLoadStrong() {
-    return tryIncrement() ? object : null;
+    return incrementOnce() || tryIncrement() ? object : null;
+  }
+
+  /** One attempt at the usual case. It fails on an EMPTY word, so the table need not be filled. */
+  boolean incrementOnce() {
+    long current = strong;
+    return current + ONE >= 2 * ONE && STRONG.compareAndSet(this, current, current + ONE);
+  }
+
+  /** Likewise. It leaves the last count to {@link #decrement}. */
+  boolean decrementOnce(int stopAt) {
+    long current = strong;
+    return current >= 2 * ONE
+        && !hasAny(current, stopAt)
+        && STRONG.compareAndSet(this, current, current - ONE);
   }
 
   boolean tryIncrement() {
@@ -131,16 +152,16 @@ final class SideTable<T> {
     }
   }
 
-  Release decrement(long stopAt) {
+  int decrement(int stopAt) {
     for (int attempt = 0; ; attempt++) {
       Backoff.before(attempt);
       long current = strong;
       if (hasAny(current, stopAt)) {
-        return Release.REFUSED;
+        return HeapObject.REFUSED;
       } else if (hasAny(current, IMMORTAL)) {
-        return Release.SHARED;
+        return HeapObject.SHARED;
       } else if (STRONG.compareAndSet(this, current, current - ONE)) {
-        return count(current) == 1 ? Release.LAST : Release.SHARED;
+        return count(current) == 1 ? HeapObject.LAST : HeapObject.SHARED;
       }
     }
   }
@@ -205,7 +226,7 @@ final class SideTable<T> {
     var earlier = (CountDownLatch) WAITERS.compareAndExchange(this, null, fresh);
     CountDownLatch latch = earlier == null ? fresh : earlier;
     // We write `waiters` and then read DONE; finishDeinit writes DONE and then reads `waiters`. All
-    // four are volatile, so one side sees the other. Test: AwaitLincheckTest.
+    // four are volatile, so one side sees the other. Test: LifeCycleRaces.AwaitAgainstLastClose.
     if (!hasAny(unowned, DONE) && !latch.await(NANOSECONDS.convert(timeout), NANOSECONDS)) {
       return false;
     }
@@ -222,7 +243,7 @@ final class SideTable<T> {
   }
 
   private static long count(long word) {
-    return word >>> FLAG_BITS;
+    return (word >>> FLAG_BITS) & MAX_COUNT;
   }
 
   private long plusOne(long word) {

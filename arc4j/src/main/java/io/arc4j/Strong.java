@@ -100,9 +100,7 @@ public final class Strong<T> implements AutoCloseable {
     if (deinit == null || free == null) {
       throw Consuming.refuse(taken, deinit, free);
     }
-    HeapObject<T> object = HeapObject.of(taken, deinit);
-    object.free = free;
-    return new Strong<>(object);
+    return new Strong<>(new HeapObject.Linked<T>(taken, deinit, free, /* parent= */ null));
   }
 
   /**
@@ -222,7 +220,8 @@ public final class Strong<T> implements AutoCloseable {
    * @return the new handle
    */
   public Strong<T> move() {
-    if (!tryTakeCount()) {
+    boolean won = (isMaker() ? markClosedByMaker() : warnMaker()) && arbitrate();
+    if (!won && !object.isImmortal()) {
       throw closed(object);
     }
     return new Strong<>(object);
@@ -331,11 +330,11 @@ public final class Strong<T> implements AutoCloseable {
    */
   public <I extends AutoCloseable> I as(Class<I> type) {
     requireNonNull(type, "type");
-    Strong<T> owner = retain();
+    increment();
     try {
-      return DropIn.wrap(owner, type);
+      return DropIn.wrap(object, type);
     } catch (Throwable failure) {
-      Failures.cleanUpAfter(failure, owner::close);
+      object.decrementAfter(failure);
       throw failure;
     }
   }
@@ -411,7 +410,7 @@ public final class Strong<T> implements AutoCloseable {
       return;
     }
     if (arbitrate()) {
-      object.decrementAndMaybeDeinit();
+      object.decrementAndMaybeDeinit(/* stopAt= */ 0);
     }
   }
 
@@ -421,18 +420,8 @@ public final class Strong<T> implements AutoCloseable {
     return Failures.describe(Strong.class, object.type(), isOpen());
   }
 
-  /** Closes this handle and passes its count to the caller, unless it is closed already. */
-  boolean tryTakeCount() {
-    return ((isMaker() ? markClosedByMaker() : warnMaker()) && arbitrate()) || object.isImmortal();
-  }
-
-  /** Takes another strong count for the caller, unless this handle is closed. */
-  boolean tryIncrement() {
-    return isOpen() && object.tryIncrement();
-  }
-
   private void increment() {
-    if (!tryIncrement()) {
+    if (!isOpen() || !object.tryIncrement()) {
       throw closed(object);
     }
   }
@@ -469,9 +458,7 @@ public final class Strong<T> implements AutoCloseable {
     increment();
     C value =
         object.applyOrDecrement(whole -> Failures.requireResult(open.apply(whole), parameter));
-    HeapObject<C> child = HeapObject.of(value, deinit);
-    child.parent = object;
-    return new Strong<>(child);
+    return new Strong<>(new HeapObject.Linked<C>(value, deinit, /* free= */ null, object));
   }
 
   private static IllegalStateException closed(HeapObject<?> object) {

@@ -2,7 +2,7 @@ package io.arc4j;
 
 import org.jspecify.annotations.Nullable;
 
-/** Runs users' clean-up code: deinit, then free, then the same for each parent left unowned. */
+/** Runs users' clean-up code: deinit, then free, then the same for each parent left ownerless. */
 final class Teardown {
   /** The deinit of a value that closes itself. */
   static final Deinit<AutoCloseable> CLOSE = AutoCloseable::close;
@@ -15,60 +15,88 @@ final class Teardown {
    */
   static void lastOwnerLeft(HeapObject<?> first) {
     Throwable failure = null;
-    HeapObject<?> object = first;
+    HeapObject<Object> object = erase(first);
     do {
-      HeapObject<?> parent = object.parent;
-      object.parent = null;
-      failure = deinitAndMaybeFree(object, failure);
-      object = parent;
-    } while (object != null && object.decrement(/* stopAt= */ 0) == Release.LAST);
+      Object value = object.ownedValue();
+      Deinit<Object> deinit = object.takeDeinit();
+      // Not through attempt(): deinits that close handles nest, and each frame here costs depth.
+      Throwable thrown = null;
+      boolean interrupted = Thread.interrupted();
+      try {
+        if (deinit != null) {
+          deinit.run(value);
+        }
+      } catch (Throwable e) {
+        thrown = e;
+      }
+      restoreInterrupt(interrupted, thrown);
+      failure = finish(object, value, thrown, failure);
+      object = releaseParent(object);
+    } while (object != null);
     Failures.throwIfAny(failure);
   }
 
   /** Frees a deinited object whose unowned count the caller took to zero. */
-  static void lastUnownedLeft(HeapObject<?> object) {
-    Failures.throwIfAny(free(object, /* earlier= */ null));
+  static <T> void lastUnownedLeft(HeapObject<T> object) {
+    Failures.throwIfAny(free(object, object.ownedValue(), /* earlier= */ null));
   }
 
-  /** Runs the clean-up of a value that has no control block. */
+  /** Runs a step of clean-up that no control block knows of. */
   static <T> void run(Deinit<? super T> step, T value) {
-    Failures.throwIfAny(Failures.add(/* first= */ null, attempt(step, value), value.getClass()));
+    Failures.throwIfAny(attempt(step, value, /* earlier= */ null));
   }
 
-  private static <T> @Nullable Throwable deinitAndMaybeFree(
-      HeapObject<T> object, @Nullable Throwable earlier) {
-    Throwable thrown = attempt(object.deinit, object.ownedValue());
-    object.deinit = null;
+  private static <T> @Nullable Throwable finish(
+      HeapObject<T> object, T value, @Nullable Throwable thrown, @Nullable Throwable earlier) {
     boolean mustFree = object.finishDeinit(thrown);
-    Throwable failure = Failures.add(earlier, thrown, object.type());
-    return mustFree ? free(object, failure) : failure;
+    Throwable failure = Failures.add(earlier, thrown, value.getClass());
+    return mustFree ? free(object, value, failure) : failure;
   }
 
-  private static <T> @Nullable Throwable free(HeapObject<T> object, @Nullable Throwable earlier) {
-    T value = object.ownedValue();
-    Deinit<? super T> free = object.free;
-    object.value = null;
-    object.free = null;
-    return Failures.add(earlier, attempt(free, value), object.type());
+  private static <T> @Nullable Throwable free(
+      HeapObject<T> object, T value, @Nullable Throwable earlier) {
+    object.clearValue();
+    if (!(object instanceof HeapObject.Linked<T> linked) || linked.free == null) {
+      return earlier;
+    }
+    Deinit<? super T> free = linked.free;
+    linked.free = null;
+    return attempt(free, value, earlier);
   }
 
-  /** Runs one step with no interrupt pending, and returns what it threw. */
-  private static <T> @Nullable Throwable attempt(@Nullable Deinit<? super T> step, T value) {
-    if (step == null) {
+  /** Gives up an object's count of its parent. Returns the parent if that was the last. */
+  private static @Nullable HeapObject<Object> releaseParent(HeapObject<?> object) {
+    if (!(object instanceof HeapObject.Linked<?> child) || child.parent == null) {
       return null;
     }
+    HeapObject<?> parent = child.parent;
+    child.parent = null;
+    return parent.decrement(/* stopAt= */ 0) == HeapObject.LAST ? erase(parent) : null;
+  }
+
+  /** Runs one step with no interrupt pending. Returns the first failure so far. */
+  private static <T> @Nullable Throwable attempt(
+      Deinit<? super T> step, T value, @Nullable Throwable earlier) {
+    Throwable thrown = null;
     boolean interrupted = Thread.interrupted();
     try {
       step.run(value);
-      return null;
-    } catch (Throwable thrown) {
-      // An InterruptedException is about to be wrapped, which would hide the interrupt it took.
-      interrupted |= thrown instanceof InterruptedException;
-      return thrown;
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
+    } catch (Throwable e) {
+      thrown = e;
     }
+    restoreInterrupt(interrupted, thrown);
+    return Failures.add(earlier, thrown, value.getClass());
+  }
+
+  private static void restoreInterrupt(boolean wasPending, @Nullable Throwable thrown) {
+    // An InterruptedException is about to be wrapped, which would hide the interrupt that it took.
+    if (wasPending || thrown instanceof InterruptedException) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @SuppressWarnings("unchecked") // An object's deinit is only ever given that object's value.
+  private static HeapObject<Object> erase(HeapObject<?> object) {
+    return (HeapObject<Object>) object;
   }
 }

@@ -48,51 +48,51 @@ public class OneThread extends Sharing {
   }
 
   @Benchmark
-  public int use() {
+  public Object use() {
     return strong.use(Resource::read);
   }
 
   @Benchmark
-  public int retainPromoted(Promoted state) {
+  public Object retainPromoted(Promoted state) {
     return retainGetClose(state.strong);
   }
 
   @Benchmark
-  public int usePromoted(Promoted state) {
+  public Object usePromoted(Promoted state) {
     return state.strong.use(Resource::read);
   }
 
   @Benchmark
-  public int weakLoad(Promoted state) {
+  public Object weakLoad(Promoted state) {
     try (Strong<Resource> mine = requireNonNull(state.weak.load())) {
       return mine.get().read();
     }
   }
 
   @Benchmark
-  public int retainHandedOff(HandedOff state) {
+  public Object retainHandedOff(HandedOff state) {
     return retainGetClose(state.strong);
   }
 
   @Benchmark
-  public int useHandedOff(HandedOff state) {
+  public Object useHandedOff(HandedOff state) {
     return state.strong.use(Resource::read);
   }
 
   @Benchmark
-  public int confined(Local state) {
+  public Object confined(Local state) {
     try (Confined<Resource> mine = state.confined.retain()) {
       return mine.get().read();
     }
   }
 
   @Benchmark
-  public int retainSeasoned(Seasoned unused) {
+  public Object retainSeasoned(Seasoned unused) {
     return retainGetClose(strong);
   }
 
   @Benchmark
-  public int useSeasoned(Seasoned unused) {
+  public Object useSeasoned(Seasoned unused) {
     return strong.use(Resource::read);
   }
 }

@@ -14,7 +14,7 @@ public abstract class Sharing extends Defaults {
   final Strong<Resource> strong = Strong.of(new Resource());
 
   @Benchmark
-  public int netty() {
+  public Object netty() {
     NettyCounted counted = netty;
     counted.retain();
     try {
@@ -25,7 +25,7 @@ public abstract class Sharing extends Defaults {
   }
 
   @Benchmark
-  public int lucene() throws IOException {
+  public Object lucene() throws IOException {
     LuceneCounted counted = lucene;
     counted.incRef();
     try {
@@ -36,7 +36,7 @@ public abstract class Sharing extends Defaults {
   }
 
   @Benchmark
-  public int atomicAdds() {
+  public Object atomicAdds() {
     AtomicInteger counter = count;
     counter.getAndIncrement();
     try {
@@ -47,11 +47,11 @@ public abstract class Sharing extends Defaults {
   }
 
   @Benchmark
-  public int retain() {
+  public Object retain() {
     return retainGetClose(strong);
   }
 
-  static int retainGetClose(Strong<Resource> owner) {
+  static Object retainGetClose(Strong<Resource> owner) {
     try (Strong<Resource> mine = owner.retain()) {
       return mine.get().read();
     }

@@ -11,7 +11,8 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * Takes the library's rare branches until the JIT has compiled them in, as it will have in a large
- * application. Overflow is left out: it takes a billion open handles.
+ * application. Promotions, hand-offs, races and deinits are about as common here as plain closes;
+ * exceptions come once a round. Overflow is left out: it takes a billion open handles.
  */
 final class SlowPaths {
   private static final int ROUNDS = 200;
@@ -22,10 +23,10 @@ final class SlowPaths {
   static void runAll() {
     try (Strong<Resource> contended = Strong.of(new Resource())) {
       for (int round = 0; round < ROUNDS; round++) {
+        misuse();
         List<Strong<Resource>> raced = new ArrayList<>();
         for (int i = 0; i < OBJECTS; i++) {
           liveAndDie();
-          misuse();
           Strong<Resource> handle = Strong.of(new Resource());
           if (i % 2 == 0) {
             handle.weak().close();

@@ -1,0 +1,131 @@
+package io.arc4j;
+
+import static java.nio.file.StandardOpenOption.READ;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.function.LongConsumer;
+import java.util.zip.GZIPOutputStream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+
+/** The examples in the Javadoc, which takes them from here by region. */
+final class Snippets {
+  private Snippets() {}
+
+  static long strong(Path path) throws IOException {
+    // @start region="strong"
+    Strong<FileChannel> second;
+    try (Strong<FileChannel> first = Strong.of(FileChannel.open(path))) {
+      second = first.retain();
+    } // The channel stays open: it has another owner.
+    try (second) {
+      return second.get().size();
+    } // The channel closes here.
+    // @end
+  }
+
+  static long use(Strong<FileChannel> file) throws IOException {
+    // @start region="use"
+    long size = file.use(FileChannel::size);
+    // @end
+    return size;
+  }
+
+  static Strong<FileChannel> move(Path path) throws IOException {
+    // @start region="move"
+    try (Strong<FileChannel> file = Strong.of(FileChannel.open(path, READ))) {
+      file.get().position(4); // If this throws, the channel is closed.
+      return file.move();
+    }
+    // @end
+  }
+
+  static void transfer(Strong<FileChannel> file, BlockingQueue<Strong<FileChannel>> queue)
+      throws InterruptedException {
+    // @start region="transfer"
+    file.retain().transfer(queue::put);
+    // @end
+  }
+
+  static Strong<PreparedStatement> child(Strong<Connection> database) throws SQLException {
+    // @start region="child"
+    Strong<PreparedStatement> query = database.child(db -> db.prepareStatement("select 1"));
+    database.close(); // The connection stays open until the statement has closed.
+    // @end
+    return query;
+  }
+
+  static Strong<ZipEntry> project(Strong<ZipFile> archive) {
+    // @start region="project"
+    Strong<ZipEntry> index = archive.project(zip -> zip.getEntry("index"));
+    // @end
+    return index;
+  }
+
+  static void as(Strong<OutputStream> log, byte[] entry) throws IOException {
+    // @start region="as"
+    try (var gzip = new GZIPOutputStream(log.as(OutputStream.class))) {
+      gzip.write(entry);
+    } // GZIPOutputStream closes what it was given, and the log stays open.
+    // @end
+  }
+
+  static void weak(Weak<FileChannel> cached, LongConsumer report) throws IOException {
+    // @start region="weak"
+    try (Strong<FileChannel> file = cached.load()) {
+      if (file != null) {
+        report.accept(file.get().size());
+      }
+    }
+    // @end
+  }
+
+  static boolean await(Strong<FileChannel> file) throws InterruptedException, ExecutionException {
+    // @start region="await"
+    try (Weak<FileChannel> watch = file.weak()) {
+      file.close();
+      return watch.awaitDeinit(Duration.ofSeconds(5)); // Other owners may still be at work.
+    }
+    // @end
+  }
+
+  static long unowned(Strong<FileChannel> file) throws IOException {
+    // @start region="unowned"
+    try (Unowned<FileChannel> helper = file.unowned()) {
+      return helper.get().size(); // Throws if the channel has no owner left.
+    }
+    // @end
+  }
+
+  static long confined(Path path) throws IOException {
+    // @start region="confined"
+    try (Confined<FileChannel> file = Confined.of(FileChannel.open(path));
+        Confined<FileChannel> cursor = file.retain()) {
+      return cursor.get().size();
+    }
+    // @end
+  }
+
+  record Session(Weak<Session> self) implements AutoCloseable {
+    @Override
+    public void close() {
+      self.close();
+    }
+  }
+
+  static Strong<Session> cyclic() {
+    // @start region="cyclic"
+    Strong<Session> session = Strong.cyclic(self -> new Session(self.retain()));
+    // @end
+    return session;
+  }
+}

@@ -12,12 +12,15 @@
 
   <modules>
     <module>arc4j</module>
+    <module>arc4j-jcstress</module>
     <module>arc4j-bench</module>
+    <module>arc4j-examples</module>
   </modules>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>22</maven.compiler.release>
+    <failIfNoTests>true</failIfNoTests>
     <!-- InvalidSnippet rejects external snippets, which javadoc checks instead. -->
     <errorprone>-Xplugin:ErrorProne -Xep:InvalidSnippet:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</nullaway>
@@ -81,9 +84,10 @@
           <configuration>
             <fork>true</fork>
             <compilerArgs>
-              <!-- exports: JSpecify is `requires static`. processing: processors claim only their own annotations.
+              <!-- exports: JSpecify is `requires static`. path: a module of tests has no main classes.
+                   processing: processors claim only their own annotations.
                    try: closing a handle early, or holding one without touching it, is proper use. -->
-              <arg>-Xlint:all,-exports,-processing,-try</arg>
+              <arg>-Xlint:all,-exports,-path,-processing,-try</arg>
               <arg>-Werror</arg>
               <arg>-XDcompilePolicy=simple</arg>
               <arg>--should-stop=ifError=FLOW</arg>
@@ -137,7 +141,6 @@
           <version>3.6.1</version>
           <configuration>
             <useModulePath>false</useModulePath>
-            <failIfNoTests>true</failIfNoTests>
           </configuration>
         </plugin>
         <plugin>

@@ -22,4 +22,38 @@
       <artifactId>arc4j</artifactId>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <!-- The `tour` script at the root runs this. -->
+      <id>tour</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>compile</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <workingDirectory>${user.dir}</workingDirectory>
+                  <!-- 2 is a wrong path, which the tour has explained better than Maven would. -->
+                  <successCodes>0,2</successCodes>
+                  <arguments>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>io.arc4j.examples.tour.Tour</argument>
+                    <argument>${tour.directory}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -15,7 +15,8 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <jcstress.version>0.16</jcstress.version>
-    <jcstress.options>-m quick -iters 1 -time 100 -sc false -pth false</jcstress.options>
+    <!-- One JVM for each race, with the optimising compiler. -->
+    <jcstress.options>-m quick -iters 1 -time 300 -sc false -pth false -jvmArgs -XX:-TieredCompilation</jcstress.options>
     <!-- A regular expression that chooses among the races. -->
     <races>.*</races>
   </properties>
@@ -55,8 +56,8 @@
             <include>**/JcstressTest.java</include>
           </includes>
           <systemPropertyVariables>
-            <jcstress.options>${jcstress.options}</jcstress.options>
-            <races>${races}</races>
+            <stress.options>${jcstress.options}</stress.options>
+            <stress.races>${races}</stress.races>
           </systemPropertyVariables>
         </configuration>
       </plugin>

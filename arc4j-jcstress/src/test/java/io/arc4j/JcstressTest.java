@@ -1,9 +1,11 @@
 package io.arc4j;
 
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +34,7 @@ class JcstressTest {
 
   @TestFactory
   Stream<DynamicTest> everyRaceRunsAndHasOnlyAcceptableOutcomes() throws Exception {
-    var chosen = Pattern.compile(System.getProperty("races")).asPredicate();
+    var chosen = Pattern.compile(System.getProperty("stress.races")).asPredicate();
     List<String> races =
         TestList.tests().stream().filter(chosen).filter(race -> !race.equals(TWIN)).toList();
     assertThat(races).as("races selected").isNotEmpty();
@@ -55,8 +57,8 @@ class JcstressTest {
       Path directory = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "jcstress");
       List<String> command = new ArrayList<>();
       command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-      command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
-      command.addAll(List.of(System.getProperty("jcstress.options").split(" +")));
+      command.addAll(List.of("-cp", classPath(), Main.class.getName()));
+      command.addAll(List.of(System.getProperty("stress.options").split(" +")));
       command.addAll(List.of("-t", "^(" + String.join("|", races) + ")$"));
       new ProcessBuilder(command)
           .directory(directory.toFile())
@@ -75,6 +77,13 @@ class JcstressTest {
       }
       return new Run(
           directory, collected.getTestResults().stream().collect(groupingBy(TestResult::getName)));
+    }
+
+    /** Leaves out this module's missing main classes, which jcstress would trip over. */
+    private static String classPath() {
+      return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+          .filter(entry -> Files.exists(Path.of(entry)))
+          .collect(joining(File.pathSeparator));
     }
 
     void assertPassed(String race) {

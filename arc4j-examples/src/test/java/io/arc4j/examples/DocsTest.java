@@ -1,0 +1,62 @@
+package io.arc4j.examples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Keeps the manual honest: its Java is copied from what the build compiles, and its links lead on.
+ */
+class DocsTest {
+  private static final Path ROOT = Path.of("..");
+  private static final Pattern JAVA_BLOCK = Pattern.compile("```java\\R(.*?)```", Pattern.DOTALL);
+  private static final Pattern LOCAL_LINK = Pattern.compile("]\\((?!http)([^)#]+)[^)]*\\)");
+
+  static Stream<Path> pages() throws IOException {
+    return Stream.concat(
+        Stream.of(ROOT.resolve("README.md")), find(ROOT.resolve("docs"), ".md").stream());
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyJavaBlockIsInASourceFile(Path page) throws IOException {
+    List<String> sources = new ArrayList<>();
+    for (String tree : List.of("arc4j-examples/src", "arc4j/src/test")) {
+      for (Path file : find(ROOT.resolve(tree), ".java")) {
+        sources.add(withoutSpace(Files.readString(file)));
+      }
+    }
+
+    assertThat(matches(JAVA_BLOCK, page))
+        .allMatch(
+            block -> sources.stream().anyMatch(source -> source.contains(withoutSpace(block))));
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyLinkLeadsToAFile(Path page) throws IOException {
+    assertThat(matches(LOCAL_LINK, page)).allMatch(link -> Files.exists(page.resolveSibling(link)));
+  }
+
+  private static List<String> matches(Pattern pattern, Path page) throws IOException {
+    return pattern.matcher(Files.readString(page)).results().map(match -> match.group(1)).toList();
+  }
+
+  private static List<Path> find(Path tree, String suffix) throws IOException {
+    try (Stream<Path> files = Files.walk(tree)) {
+      return files.filter(file -> file.toString().endsWith(suffix)).sorted().toList();
+    }
+  }
+
+  private static String withoutSpace(String code) {
+    return code.replaceAll("\\s", "");
+  }
+}

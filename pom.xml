@@ -20,6 +20,8 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>22</maven.compiler.release>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+    <netty.version>4.2.21.Final</netty.version>
     <failIfNoTests>true</failIfNoTests>
     <!-- InvalidSnippet rejects external snippets, which javadoc checks instead. -->
     <errorprone>-Xplugin:ErrorProne -Xep:InvalidSnippet:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
@@ -88,7 +90,6 @@
                    processing: processors claim only their own annotations.
                    try: closing a handle early, or holding one without touching it, is proper use. -->
               <arg>-Xlint:all,-exports,-path,-processing,-try</arg>
-              <arg>-Werror</arg>
               <arg>-XDcompilePolicy=simple</arg>
               <arg>--should-stop=ifError=FLOW</arg>
               <arg>-J--add-exports=${javac.package}.api=ALL-UNNAMED</arg>

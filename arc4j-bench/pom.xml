@@ -31,8 +31,8 @@
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
-      <artifactId>netty-common</artifactId>
-      <version>4.2.21.Final</version>
+      <artifactId>netty-buffer</artifactId>
+      <version>${netty.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.lucene</groupId>

@@ -14,6 +14,12 @@
 
   <dependencies>
     <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>caffeine</artifactId>
+      <version>3.3.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <version>1.9.3</version>
@@ -50,6 +56,7 @@
             <configuration>
               <release>17</release>
               <proc>none</proc>
+              <failOnWarning>false</failOnWarning>
               <includes>
                 <include>module-info.java</include>
               </includes>

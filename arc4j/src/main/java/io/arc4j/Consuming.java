@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
 
-/** What the factories do to keep the promise of {@link Consumed}. */
+/** What the library does to keep the promise of {@link Consumed}. */
 final class Consuming {
   private Consuming() {}
 
@@ -22,8 +22,33 @@ final class Consuming {
       return (T) handle.move();
     } else if (value instanceof Confined<?> handle) {
       return (T) handle.move();
+    } else if (value instanceof Scope scope) {
+      return (T) scope.move();
     }
     return value;
+  }
+
+  /**
+   * Closes a result that nobody will receive, if it is a handle. Anything else may be borrowed, as
+   * the result of {@code channel.position(0)} is.
+   */
+  static void discard(@Consumed @Nullable Object result) {
+    switch (result) {
+      case Strong<?> handle -> handle.close();
+      case Weak<?> handle -> handle.close();
+      case Unowned<?> handle -> handle.close();
+      case Confined<?> handle -> handle.close();
+      case Scope scope -> scope.close();
+      case null, default -> {}
+    }
+  }
+
+  /** Closes a resource that a call cannot keep, and returns the reason for it to throw. */
+  static <X extends Throwable> X reject(@Consumed @Nullable AutoCloseable resource, X reason) {
+    if (resource != null) {
+      Failures.cleanUpAfter(reason, () -> Teardown.run(Teardown.CLOSE, resource));
+    }
+    return reason;
   }
 
   /** Takes a value that comes with its deinit, or closes it if the deinit is missing. */

@@ -27,6 +27,17 @@ final class Failures {
         + " was used after close(). Give each owner its own with Strong.as().";
   }
 
+  static IllegalStateException closedVariable(Class<?> kind) {
+    return new IllegalStateException(
+        kind.getSimpleName() + " was written after close(). To empty it for now, store(null).");
+  }
+
+  static IllegalStateException closedScope() {
+    return new IllegalStateException(
+        "Scope was used after close(), or after it was moved or consumed."
+            + " Use the scope that move() or own() returned, or open another.");
+  }
+
   static IllegalStateException ownerless(Class<?> valueType) {
     return new IllegalStateException(
         name(Unowned.class, valueType)
@@ -70,15 +81,22 @@ final class Failures {
     if (thrown == null) {
       return first;
     }
-    Throwable unchecked =
-        thrown instanceof RuntimeException || thrown instanceof Error
-            ? thrown
-            : new DeinitException(cleanUpFailed(valueType), thrown);
+    return add(
+        first,
+        isUnchecked(thrown) ? thrown : new DeinitException(cleanUpFailed(valueType), thrown));
+  }
+
+  /** The same, for a failure that is known to be unchecked. */
+  static Throwable add(@Nullable Throwable first, Throwable unchecked) {
     if (first == null) {
       return unchecked;
     }
     suppress(first, unchecked);
     return first;
+  }
+
+  static boolean isUnchecked(Throwable failure) {
+    return failure instanceof RuntimeException || failure instanceof Error;
   }
 
   /** Throws a result of {@link #add}. */
@@ -88,6 +106,15 @@ final class Failures {
     } else if (failure != null) {
       throw (RuntimeException) failure;
     }
+  }
+
+  /** Reports a failure that has no caller or future left to go to. */
+  static void log(Throwable failure) {
+    System.getLogger("io.arc4j")
+        .log(
+            System.Logger.Level.WARNING,
+            "A task or its clean-up failed, with nobody left to tell.",
+            failure);
   }
 
   /** Runs a clean-up on the way out of {@code failure}, which stays the one to be thrown. */

@@ -53,6 +53,8 @@ sealed class HeapObject<T> {
   private static final VarHandle WORD = Fields.find(MethodHandles.lookup(), "word", long.class);
   private static final VarHandle SIDE =
       Fields.find(MethodHandles.lookup(), "side", SideTable.class);
+  private static final VarHandle CLEAN_UP =
+      Fields.find(MethodHandles.lookup(), "cleanUpOrType", Object.class);
 
   // | unowned (31) | DONE | MOVED | IMMORTAL | strong (29) | HANDED_OFF |
   private volatile long word;
@@ -64,13 +66,14 @@ sealed class HeapObject<T> {
   // nothing reachable. Whoever holds a count sees it set; anyone else may see null.
   @Nullable T value;
 
-  // The Deinit, if any, until it has been taken. Then the value's Class, for error messages, which
-  // outlive the value. A field for each would take the object from 32 bytes to 40.
-  private @Nullable Object deinitOrType;
+  // The clean-up, until it has been taken: null, a Deinit, a ScopeStack, or a Watch around any of
+  // those. Then the value's Class, for error messages, which outlive the value. A field for each
+  // would take the object from 32 bytes to 40.
+  private @Nullable Object cleanUpOrType;
 
-  private HeapObject(@Nullable T value, @Nullable Deinit<? super T> deinit, long word) {
+  private HeapObject(@Nullable T value, @Nullable Object cleanUp, long word) {
     this.value = value;
-    this.deinitOrType = deinit;
+    this.cleanUpOrType = cleanUp;
     // Plain, which spares creation a fence. Another thread gets here only through a handle's final
     // field, whose freeze follows this store. Partner: that field's read. Test: PublicationRaces.
     WORD.set(this, word);
@@ -81,13 +84,18 @@ sealed class HeapObject<T> {
     return new HeapObject<>(value, deinit, ONE_STRONG);
   }
 
+  /** The same, for a value whose deinit is the teardown of a scope. */
+  static <T> HeapObject<T> built(T value, ScopeStack parts) {
+    return new HeapObject<>(value, parts, ONE_STRONG);
+  }
+
   static <T> HeapObject<T> immortal(T value) {
-    return new HeapObject<>(value, /* deinit= */ null, ONE_STRONG | IMMORTAL);
+    return new HeapObject<>(value, /* cleanUp= */ null, ONE_STRONG | IMMORTAL);
   }
 
   /** Returns an object that has a side table but, until {@link #bear}, no value and no owner. */
   static <T> HeapObject<T> unborn() {
-    var object = new HeapObject<T>(/* value= */ null, /* deinit= */ null, MOVED);
+    var object = new HeapObject<T>(/* value= */ null, /* cleanUp= */ null, MOVED);
     object.side = SideTable.unborn(object);
     return object;
   }
@@ -95,7 +103,7 @@ sealed class HeapObject<T> {
   /** Gives an unborn object its value and one strong count, which is the caller's. */
   void bear(T value, Deinit<? super T> deinit) {
     this.value = value;
-    this.deinitOrType = deinit;
+    this.cleanUpOrType = deinit;
     table().bear(value.getClass());
   }
 
@@ -110,15 +118,25 @@ sealed class HeapObject<T> {
       return current.getClass();
     }
     VarHandle.acquireFence(); // Partner: the fence in clearValue.
-    return deinitOrType instanceof Class<?> type ? type : Object.class;
+    return cleanUpOrType instanceof Class<?> type ? type : Object.class;
   }
 
-  /** Hands the deinit, if there is one, to the thread that gave up the last strong count. */
-  @SuppressWarnings("unchecked") // It came in as one.
-  @Nullable Deinit<? super T> takeDeinit() {
-    var deinit = (Deinit<? super T>) deinitOrType;
-    deinitOrType = ownedValue().getClass();
-    return deinit;
+  /**
+   * Has the teardown tell a watcher. The caller holds a strong count, so its decrement will publish
+   * this to takeCleanUp.
+   */
+  void watch(Unwinding.Watcher watcher) {
+    Object cleanUp;
+    do {
+      cleanUp = CLEAN_UP.getVolatile(this);
+    } while (!CLEAN_UP.compareAndSet(this, cleanUp, new Unwinding.Watch(watcher, cleanUp)));
+  }
+
+  /** Hands the clean-up to the thread that gave up the last strong count. */
+  @Nullable Object takeCleanUp() {
+    Object cleanUp = cleanUpOrType;
+    cleanUpOrType = ownedValue().getClass();
+    return cleanUp;
   }
 
   void clearValue() {

@@ -36,6 +36,9 @@ public final class Strong<T> implements AutoCloseable {
    * The word orders the two. If the decrement came first, it published the store, and the other
    * thread stops. If not, the decrement is refused, and the swap picks one winner.
    *
+   * A handle from move() is usually on its way to another thread. It has no maker, so all who close
+   * it go straight to the swap, and the object's other handles keep their cheap close.
+   *
    * Never pass `this` to a method that a hot caller would not inline: that too makes the JIT
    * allocate the handle. Slow paths take the control block.
    */
@@ -45,10 +48,12 @@ public final class Strong<T> implements AutoCloseable {
   private static final VarHandle CLAIMED =
       Fields.find(MethodHandles.lookup(), "claimed", boolean.class);
 
+  private static final long NO_MAKER = 0; // Thread ids are positive.
+
   final HeapObject<T> object;
 
   // An id, not the thread, which a long-lived handle would keep from being collected.
-  private final long maker = Thread.currentThread().threadId();
+  private final long maker;
 
   // Each goes from false to true. The handle is closed if either is set, unless its object is
   // immortal. No initialisers, which could overwrite a close after a racy publication.
@@ -57,7 +62,12 @@ public final class Strong<T> implements AutoCloseable {
 
   /** Makes the handle for a strong count that the caller holds, or is about to take. */
   Strong(HeapObject<T> object) {
+    this(object, Thread.currentThread().threadId());
+  }
+
+  private Strong(HeapObject<T> object, long maker) {
     this.object = object;
+    this.maker = maker;
   }
 
   /**
@@ -114,6 +124,35 @@ public final class Strong<T> implements AutoCloseable {
    */
   public static <T> Strong<T> immortal(T value) {
     return new Strong<>(HeapObject.immortal(requireNonNull(value, "value")));
+  }
+
+  /**
+   * Makes a value out of several resources. What {@code body} puts in the scope is closed, newest
+   * first, if {@code body} throws. Otherwise closing it becomes the value's deinit.
+   *
+   * {@snippet class = "io.arc4j.Snippets" region = "build"}
+   *
+   * <p>The value itself is closed only if it is in the scope. The scope is lent to {@code body},
+   * and reads as closed afterwards, though {@link Scope#cancel} still reaches its forks. A chain of
+   * built values, each owning the next, may be any length.
+   *
+   * @param body borrows the scope and returns the value
+   * @param <T> the type of the value
+   * @param <X> what {@code body} throws
+   * @return the first owner
+   * @throws X if {@code body} does
+   */
+  public static <T, X extends Throwable> Strong<T> build(Use<? super Scope, ? extends T, X> body)
+      throws X {
+    requireNonNull(body, "body");
+    Scope scope = Scope.open();
+    try {
+      T value = Failures.requireResult(body.apply(scope), "body");
+      return new Strong<>(HeapObject.built(value, scope.surrender()));
+    } catch (Throwable failure) {
+      Failures.cleanUpAfter(failure, scope::close);
+      throw failure;
+    }
   }
 
   /**
@@ -217,14 +256,16 @@ public final class Strong<T> implements AutoCloseable {
    *
    * {@snippet class = "io.arc4j.Snippets" region = "move"}
    *
+   * <p>Move a handle that another thread will close, too. That is safe without a move, but it makes
+   * every later close of the value's handles a little slower.
+   *
    * @return the new handle
    */
   public Strong<T> move() {
-    boolean won = (isMaker() ? markClosedByMaker() : warnMaker()) && arbitrate();
-    if (!won && !object.isImmortal()) {
+    if (!tryTakeCount() && !object.isImmortal()) {
       throw closed(object);
     }
-    return new Strong<>(object);
+    return new Strong<>(object, NO_MAKER);
   }
 
   /**
@@ -420,6 +461,11 @@ public final class Strong<T> implements AutoCloseable {
     return Failures.describe(Strong.class, object.type(), isOpen());
   }
 
+  /** Closes this handle and leaves its count with the caller. Returns true to one caller only. */
+  boolean tryTakeCount() {
+    return (isMaker() ? markClosedByMaker() : warnMaker()) && arbitrate();
+  }
+
   private void increment() {
     if (!isOpen() || !object.tryIncrement()) {
       throw closed(object);
@@ -443,7 +489,7 @@ public final class Strong<T> implements AutoCloseable {
 
   /** Any other thread's first step in closing. Returns false if the handle is closed already. */
   private boolean warnMaker() {
-    return object.tryHandOff() && !closedByMaker;
+    return maker == NO_MAKER || (object.tryHandOff() && !closedByMaker);
   }
 
   /** Returns true to exactly one caller. */

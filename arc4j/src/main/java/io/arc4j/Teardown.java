@@ -18,13 +18,17 @@ final class Teardown {
     HeapObject<Object> object = erase(first);
     do {
       Object value = object.ownedValue();
-      Deinit<Object> deinit = object.takeDeinit();
+      Object cleanUp = object.takeCleanUp();
+      if (Unwinding.isNeededFor(cleanUp)) {
+        failure = Unwinding.tearDown(object, cleanUp, failure);
+        break;
+      }
       // Not through attempt(): deinits that close handles nest, and each frame here costs depth.
       Throwable thrown = null;
       boolean interrupted = Thread.interrupted();
       try {
-        if (deinit != null) {
-          deinit.run(value);
+        if (cleanUp != null) {
+          asDeinit(cleanUp).run(value);
         }
       } catch (Throwable e) {
         thrown = e;
@@ -43,10 +47,11 @@ final class Teardown {
 
   /** Runs a step of clean-up that no control block knows of. */
   static <T> void run(Deinit<? super T> step, T value) {
-    Failures.throwIfAny(attempt(step, value, /* earlier= */ null));
+    Failures.throwIfAny(Failures.add(/* first= */ null, attempt(step, value), value.getClass()));
   }
 
-  private static <T> @Nullable Throwable finish(
+  /** Ends a deinit, and frees the object if nothing holds that back. Returns the first failure. */
+  static <T> @Nullable Throwable finish(
       HeapObject<T> object, T value, @Nullable Throwable thrown, @Nullable Throwable earlier) {
     boolean mustFree = object.finishDeinit(thrown);
     Throwable failure = Failures.add(earlier, thrown, value.getClass());
@@ -61,22 +66,26 @@ final class Teardown {
     }
     Deinit<? super T> free = linked.free;
     linked.free = null;
-    return attempt(free, value, earlier);
+    return Failures.add(earlier, attempt(free, value), value.getClass());
   }
 
   /** Gives up an object's count of its parent. Returns the parent if that was the last. */
-  private static @Nullable HeapObject<Object> releaseParent(HeapObject<?> object) {
+  static @Nullable HeapObject<Object> releaseParent(HeapObject<?> object) {
     if (!(object instanceof HeapObject.Linked<?> child) || child.parent == null) {
       return null;
     }
     HeapObject<?> parent = child.parent;
     child.parent = null;
-    return parent.decrement(/* stopAt= */ 0) == HeapObject.LAST ? erase(parent) : null;
+    return release(parent);
   }
 
-  /** Runs one step with no interrupt pending. Returns the first failure so far. */
-  private static <T> @Nullable Throwable attempt(
-      Deinit<? super T> step, T value, @Nullable Throwable earlier) {
+  /** Gives up the caller's strong count. Returns the object if that was the last. */
+  static @Nullable HeapObject<Object> release(HeapObject<?> object) {
+    return object.decrement(/* stopAt= */ 0) == HeapObject.LAST ? erase(object) : null;
+  }
+
+  /** Runs one step with no interrupt pending. Returns what it threw. */
+  static <T> @Nullable Throwable attempt(Deinit<? super T> step, T value) {
     Throwable thrown = null;
     boolean interrupted = Thread.interrupted();
     try {
@@ -85,10 +94,10 @@ final class Teardown {
       thrown = e;
     }
     restoreInterrupt(interrupted, thrown);
-    return Failures.add(earlier, thrown, value.getClass());
+    return thrown;
   }
 
-  private static void restoreInterrupt(boolean wasPending, @Nullable Throwable thrown) {
+  static void restoreInterrupt(boolean wasPending, @Nullable Throwable thrown) {
     // An InterruptedException is about to be wrapped, which would hide the interrupt that it took.
     if (wasPending || thrown instanceof InterruptedException) {
       Thread.currentThread().interrupt();
@@ -96,6 +105,11 @@ final class Teardown {
   }
 
   @SuppressWarnings("unchecked") // An object's deinit is only ever given that object's value.
+  static Deinit<Object> asDeinit(Object cleanUp) {
+    return (Deinit<Object>) cleanUp;
+  }
+
+  @SuppressWarnings("unchecked") // Likewise.
   private static HeapObject<Object> erase(HeapObject<?> object) {
     return (HeapObject<Object>) object;
   }

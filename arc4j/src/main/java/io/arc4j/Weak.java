@@ -24,7 +24,7 @@ public final class Weak<T> implements AutoCloseable {
   private static final VarHandle CLOSED =
       Fields.find(MethodHandles.lookup(), "closed", boolean.class);
 
-  private final SideTable<T> table;
+  final SideTable<T> table;
   private volatile boolean closed;
 
   private Weak(SideTable<T> table) {

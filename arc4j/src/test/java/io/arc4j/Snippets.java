@@ -3,15 +3,19 @@ package io.arc4j;
 import static java.nio.file.StandardOpenOption.READ;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.function.LongConsumer;
 import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
@@ -112,6 +116,65 @@ final class Snippets {
         Confined<FileChannel> cursor = file.retain()) {
       return cursor.get().size();
     }
+    // @end
+  }
+
+  record Store(FileChannel index, FileChannel data) {}
+
+  static Strong<Store> build(Path directory) throws IOException {
+    // @start region="build"
+    Strong<Store> store =
+        Strong.build(scope -> {
+          FileChannel index = scope.own(FileChannel.open(directory.resolve("index")));
+          FileChannel data = scope.own(FileChannel.open(directory.resolve("data")));
+          return new Store(index, data); // Had the second open thrown, the index would be closed.
+        });
+    // @end
+    return store;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  static void scope(Path from, Path to) throws IOException {
+    // @start region="scope"
+    try (Scope scope = Scope.open()) {
+      InputStream in = scope.own(Files.newInputStream(from));
+      OutputStream out = scope.own(Files.newOutputStream(to));
+      scope.fork(() -> in.transferTo(out));
+    } // Waits for the copy, closes out, closes in, and throws if any of them failed.
+    // @end
+  }
+
+  static CompletableFuture<Long> handoff(Executor executor, Strong<FileChannel> file) {
+    // @start region="handoff"
+    CompletableFuture<Long> size = Handoff.submit(executor, file.retain(), FileChannel::size);
+    // @end
+    return size;
+  }
+
+  static long atomicStrong(AtomicStrong<FileChannel> current, Path newer) throws IOException {
+    // @start region="atomicStrong"
+    try (Strong<FileChannel> file = current.load()) { // A reader.
+      current.store(Strong.of(FileChannel.open(newer))); // A writer, on any thread.
+      return file == null ? 0 : file.get().size();
+    } // The old file closes here.
+    // @end
+  }
+
+  static long atomicWeak(AtomicWeak<FileChannel> lastUsed, Strong<FileChannel> file)
+      throws IOException {
+    // @start region="atomicWeak"
+    lastUsed.store(file);
+    try (Strong<FileChannel> again = lastUsed.load()) {
+      return again == null ? 0 : again.get().size();
+    }
+    // @end
+  }
+
+  static long sharedMap(SharedMap<Path, FileChannel> files, Path path) throws IOException {
+    // @start region="sharedMap"
+    try (Strong<FileChannel> file = files.acquire(path, key -> Strong.of(FileChannel.open(key)))) {
+      return file.get().size();
+    } // Closes the file, unless another caller has acquired it too.
     // @end
   }
 

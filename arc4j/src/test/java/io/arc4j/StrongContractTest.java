@@ -75,6 +75,31 @@ class StrongContractTest {
   }
 
   @Nested
+  class Moved extends StrongContract<Probe> {
+    @Override
+    Strong<Probe> create(Deinit<Object> deinit) {
+      return Strong.of(new Probe(), deinit).move();
+    }
+  }
+
+  @Nested
+  class Acquired extends StrongContract<Probe> {
+    @Override
+    Strong<Probe> create(Deinit<Object> deinit) {
+      return new SharedMap<String, Probe>().acquire("key", _ -> Strong.of(new Probe(), deinit));
+    }
+  }
+
+  @Nested
+  class Built extends StrongContract<AutoCloseable> {
+    @Override
+    Strong<AutoCloseable> create(Deinit<Object> deinit) {
+      AutoCloseable resource = () -> deinit.run(this);
+      return Strong.build(scope -> scope.own(resource));
+    }
+  }
+
+  @Nested
   class SharedFromConfined extends StrongContract<Probe> {
     @Override
     Strong<Probe> create(Deinit<Object> deinit) {

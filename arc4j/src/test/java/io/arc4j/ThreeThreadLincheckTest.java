@@ -1,11 +1,15 @@
 package io.arc4j;
 
-import static io.arc4j.RefCounts.State.DEAD;
+import static io.arc4j.Interleavings.check;
+import static io.arc4j.Interleavings.explore;
+import static io.arc4j.Interleavings.race;
+import static io.arc4j.Interleavings.unlessClosed;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.arc4j.Interleavings.Subject;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jetbrains.lincheck.Lincheck;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jetbrains.lincheck.LincheckAssertionError;
 import org.junit.jupiter.api.Test;
 
@@ -14,52 +18,6 @@ import org.junit.jupiter.api.Test;
  * The thread that sets a race up takes part in it, so a handle's maker is always a racer.
  */
 class ThreeThreadLincheckTest {
-  private static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 2_000);
-
-  /**
-   * An object under test. Its checks are plain, so that Lincheck has no library to step through.
-   */
-  private static final class Subject {
-    final AtomicInteger deinits = new AtomicInteger();
-    final AtomicInteger frees = new AtomicInteger();
-    final Strong<Subject> owner = Strong.of(this, Subject::deinit, Subject::free);
-
-    void deinit() {
-      check(frees.get() == 0, "deinit after free");
-      deinits.incrementAndGet();
-    }
-
-    void free() {
-      check(deinits.get() == 1, "free without one deinit");
-      frees.incrementAndGet();
-    }
-
-    void checkAlive() {
-      check(deinits.get() == 0, "deinited under an owner");
-    }
-
-    /** Uses and closes a handle that a load may have won. */
-    void visit(Strong<Subject> handle) {
-      if (handle != null) {
-        checkAlive();
-        handle.close();
-      }
-    }
-
-    void checkOnlyOwnerLeft() {
-      checkAlive();
-      check(owner.counts().strong() == 1, "a count was lost or leaked");
-      owner.close();
-      checkDead();
-    }
-
-    void checkDead() {
-      check(deinits.get() == 1 && frees.get() == 1, "not deinited and freed once each");
-      RefCounts counts = owner.counts();
-      check(counts.state() == DEAD && counts.strong() == 0, "counts remain");
-    }
-  }
-
   @Test
   void theMakerAndTwoOthersCloseOneHandle() {
     explore(() -> {
@@ -148,10 +106,13 @@ class ThreeThreadLincheckTest {
     explore(() -> {
       var subject = new Subject();
       Strong<Subject> leaving = subject.owner.retain();
+      // It stays open until the race is over, so that a lost retain is not hidden by a lost close.
+      var arrived = new AtomicReference<Strong<Subject>>();
       race(
           leaving::close,
           () -> subject.owner.weak().close(),
-          () -> subject.visit(subject.owner.retain()));
+          () -> arrived.set(subject.owner.retain()));
+      subject.visit(arrived.get());
       subject.checkOnlyOwnerLeft();
     });
   }
@@ -227,55 +188,5 @@ class ThreeThreadLincheckTest {
             }))
         .isInstanceOf(LincheckAssertionError.class)
         .hasMessageContaining("deinited under an owner");
-  }
-
-  private static void explore(Runnable scenario) {
-    Lincheck.runConcurrentTest(INTERLEAVINGS, scenario);
-  }
-
-  private static void race(Runnable onThisThread, Runnable second, Runnable third) {
-    var failures = new Throwable[2];
-    Thread[] others = {start(second, failures, 0), start(third, failures, 1)};
-    onThisThread.run();
-    for (int i = 0; i < others.length; i++) {
-      try {
-        others[i].join();
-      } catch (InterruptedException e) {
-        throw new AssertionError(e);
-      }
-      if (failures[i] != null) {
-        throw new AssertionError(failures[i]);
-      }
-    }
-  }
-
-  private static Thread start(Runnable racer, Throwable[] failures, int index) {
-    var thread =
-        new Thread(() -> {
-          try {
-            racer.run();
-          } catch (AssertionError | RuntimeException e) {
-            failures[index] = e;
-          }
-        });
-    thread.start();
-    return thread;
-  }
-
-  /** For a racer that may lose to a close, and then is rightly refused. */
-  private static Runnable unlessClosed(Runnable racer) {
-    return () -> {
-      try {
-        racer.run();
-      } catch (IllegalStateException refused) {
-        check(refused.getMessage().contains("Subject> was used after"), refused.getMessage());
-      }
-    };
-  }
-
-  private static void check(boolean condition, String otherwise) {
-    if (!condition) {
-      throw new AssertionError(otherwise);
-    }
   }
 }

@@ -27,6 +27,9 @@ public final class Main {
     Map<String, Score> scores = new HashMap<>();
     for (RunResult run : new Runner(options).run()) {
       String name = run.getParams().getBenchmark().replace(Main.class.getPackageName() + ".", "");
+      for (String parameter : run.getParams().getParamsKeys()) {
+        name += ":" + run.getParams().getParam(parameter);
+      }
       Result<?> time = run.getPrimaryResult();
       Result<?> bytes = requireNonNull(run.getSecondaryResults().get("gc.alloc.rate.norm"));
       scores.put(name, new Score(time.getScore(), time.getScoreError(), bytes.getScore()));

@@ -32,6 +32,17 @@ public class OneThread extends Sharing {
     }
   }
 
+  /** An object one of whose handles was moved to another thread, which closed it. */
+  @State(Scope.Thread)
+  public static class MovedAway {
+    final Strong<Resource> strong = Strong.of(new Resource());
+
+    @Setup
+    public void handOff() {
+      CompletableFuture.runAsync(strong.retain().move()::close).join();
+    }
+  }
+
   /** An object confined to the benchmark's thread, which is the one that JMH builds this on. */
   @State(Scope.Thread)
   public static class Local {
@@ -77,6 +88,11 @@ public class OneThread extends Sharing {
   @Benchmark
   public Object useHandedOff(HandedOff state) {
     return state.strong.use(Resource::read);
+  }
+
+  @Benchmark
+  public Object retainAfterMove(MovedAway state) {
+    return retainGetClose(state.strong);
   }
 
   @Benchmark

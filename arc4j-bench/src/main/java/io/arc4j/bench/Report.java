@@ -39,6 +39,10 @@ final class Report {
               new Row("weak `load`, `get`, `close`", "OneThread.weakLoad", new Target(1.2, false)),
               new Row("`retain`, handed off", "OneThread.retainHandedOff", new Target(1.8, false)),
               new Row("`use`, handed off", "OneThread.useHandedOff", new Target(1.8, false)),
+              new Row(
+                  "`retain`, handed off by `move`",
+                  "OneThread.retainAfterMove",
+                  new Target(1.8, false)),
               new Row("`Confined`", "OneThread.confined", new Target(0.2, true)),
               new Row("`retain`, after every slow path", "OneThread.retainSeasoned"),
               new Row("`use`, after every slow path", "OneThread.useSeasoned")),
@@ -54,7 +58,23 @@ final class Report {
               new Row("Lucene", "Lifetime.lucene"),
               new Row("`Cleaner`", "Lifetime.cleaner"),
               new Row("`Strong`", "Lifetime.strong", new Target(1.5, false)),
-              new Row("`Confined`", "Lifetime.confined")));
+              new Row("`Confined`", "Lifetime.confined")),
+          new Table(
+              "Load a variable and close",
+              new Row("Lucene's `ReferenceManager`", "Variables.One.lucene"),
+              new Row("`AtomicStrong`", "Variables.One.atomicStrong", new Target(1.2, false))),
+          new Table(
+              "The same on two threads",
+              new Row("Lucene's `ReferenceManager`", "Variables.Two.lucene"),
+              new Row("`AtomicStrong`", "Variables.Two.atomicStrong", new Target(1.0, false))),
+          new Table(
+              "`Scope.move`",
+              new Row("10 resources", "Scopes.Moving.move:10"),
+              new Row("10,000 resources", "Scopes.Moving.move:10000")),
+          new Table(
+              "`Scope.close`",
+              new Row("100,000 resources", "Scopes.Closing.close:100000"),
+              new Row("1,000,000 resources", "Scopes.Closing.close:1000000")));
 
   private static final List<Size> SIZES =
       List.of(

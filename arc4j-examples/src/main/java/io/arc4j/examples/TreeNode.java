@@ -1,0 +1,45 @@
+package io.arc4j.examples;
+
+import io.arc4j.Consumed;
+import io.arc4j.Scope;
+import io.arc4j.Strong;
+import io.arc4j.Weak;
+import org.jspecify.annotations.Nullable;
+
+/** A tree whose parents own their children. The pointers back are weak, so there is no cycle. */
+final class TreeNode implements AutoCloseable {
+  private final String name;
+  private final @Nullable Weak<TreeNode> parent;
+  private final Scope children = Scope.open();
+
+  private TreeNode(String name, @Consumed @Nullable Weak<TreeNode> parent) {
+    this.name = name;
+    this.parent = parent;
+  }
+
+  static Strong<TreeNode> root(String name) {
+    return Strong.of(new TreeNode(name, null));
+  }
+
+  static Strong<TreeNode> add(Strong<TreeNode> parent, String name) {
+    try (Strong<TreeNode> child = Strong.of(new TreeNode(name, parent.weak()))) {
+      parent.get().children.own(child.retain());
+      return child.move();
+    }
+  }
+
+  /** Returns the names from the highest ancestor that is still alive. */
+  String path() {
+    try (Strong<TreeNode> above = parent == null ? null : parent.load()) {
+      return above == null ? name : above.get().path() + "/" + name;
+    }
+  }
+
+  @Override
+  public void close() {
+    if (parent != null) {
+      parent.close();
+    }
+    children.close();
+  }
+}

@@ -1,0 +1,63 @@
+package io.arc4j.examples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import io.arc4j.RefCounts;
+import io.arc4j.Strong;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.nio.ByteBuffer;
+import org.junit.jupiter.api.Test;
+
+class RecipesTest {
+  @Test
+  void aStaleLeaseCannotTouchTheNextUsersBuffer() {
+    var pool = new BufferPool();
+    Strong<ByteBuffer> stale = pool.lease();
+    ByteBuffer buffer = stale.get();
+    stale.close();
+
+    try (Strong<ByteBuffer> next = pool.lease()) {
+      stale.close();
+
+      assertThat(next.get()).isSameAs(buffer);
+      assertThatIllegalStateException().isThrownBy(stale::get);
+      try (Strong<ByteBuffer> third = pool.lease()) {
+        assertThat(third.get()).isNotSameAs(buffer);
+      }
+    }
+  }
+
+  @Test
+  void aTreeFallsWithItsRootButForTheNodesThatHaveOtherOwners() {
+    try (Strong<TreeNode> root = TreeNode.root("root");
+        Strong<TreeNode> branch = TreeNode.add(root, "branch");
+        Strong<TreeNode> leaf = TreeNode.add(branch, "leaf")) {
+      branch.close();
+      assertThat(leaf.get().path()).isEqualTo("root/branch/leaf");
+
+      root.close();
+
+      assertThat(leaf.get().path()).isEqualTo("leaf");
+      assertThat(root.counts().state()).isEqualTo(RefCounts.State.DEAD);
+      assertThat(branch.counts().state()).isEqualTo(RefCounts.State.FREED);
+    }
+  }
+
+  @Test
+  void aByteBufIsReleasedOnceHoweverOftenAHandleCloses() {
+    ByteBuf buffer = Unpooled.buffer().writeInt(7);
+    ByteBuf written;
+    try (Strong<ByteBuf> first = NettyBuffers.own(buffer);
+        Strong<ByteBuf> second = first.retain()) {
+      first.close();
+      first.close();
+      written = NettyBuffers.forNetty(second);
+    }
+
+    assertThat(written.readInt()).isEqualTo(7);
+    assertThat(written.release()).isTrue();
+    assertThat(buffer.refCnt()).isZero();
+  }
+}

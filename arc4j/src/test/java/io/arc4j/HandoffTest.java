@@ -1,0 +1,238 @@
+package io.arc4j;
+
+import static io.arc4j.Threads.await;
+import static io.arc4j.Threads.join;
+import static io.arc4j.Threads.startUntilBlocked;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class HandoffTest {
+  private final Probe probe = new Probe();
+  private final CountDownLatch started = new CountDownLatch(1);
+  private final CountDownLatch go = new CountDownLatch(1);
+  private final ExecutorService executor = Executors.newSingleThreadExecutor();
+
+  @AfterEach
+  void drain() {
+    go.countDown();
+    executor.close();
+  }
+
+  private boolean pause() throws InterruptedException {
+    started.countDown();
+    await(go);
+    return true;
+  }
+
+  /** Returns a task that waits in the queue behind another. */
+  private CompletableFuture<?> queued(Strong<Probe> handle) throws InterruptedException {
+    var _ = executor.submit(this::pause);
+    await(started);
+    return Handoff.submit(executor, handle, Probe::use);
+  }
+
+  @Test
+  void theHandleIsClosedBeforeTheResultArrives() {
+    try (var virtual = Executors.newVirtualThreadPerTaskExecutor();
+        Strong<Probe> handle = Strong.of(probe)) {
+      var future = Handoff.submit(virtual, handle, _ -> Thread.currentThread());
+
+      assertThat(handle.isOpen()).isFalse();
+      assertThat(future.join()).isSameAs(probe.closer());
+      probe.assertClosedOnce();
+    }
+  }
+
+  @Test
+  void aRejectedTaskReleasesAndFailsItsFuture() {
+    executor.shutdown();
+
+    var future = Handoff.submit(executor, Strong.of(probe), Probe::use);
+
+    assertThat(future.exceptionNow()).isInstanceOf(RejectedExecutionException.class);
+    probe.assertClosedOnce();
+  }
+
+  @Test
+  void aTaskCancelledInTheQueueReleasesAtOnceAndNeverRuns() throws Exception {
+    assertThat(queued(Strong.of(probe)).cancel(false)).isTrue();
+
+    assertThat(probe.closer()).isSameAs(Thread.currentThread());
+    drain();
+    probe.assertClosedOnce();
+  }
+
+  @Test
+  void aTaskFromShutdownNowCanBeCancelled() throws Exception {
+    var future = queued(Strong.of(probe));
+
+    List<Runnable> left = executor.shutdownNow();
+    probe.assertOpen();
+    left.forEach(task -> ((Future<?>) task).cancel(false));
+    left.forEach(Runnable::run);
+
+    assertThat(future).isCancelled();
+    probe.assertClosedOnce();
+  }
+
+  @Test
+  void aTimeOutInTheQueueReleasesToo() throws Exception {
+    queued(Strong.of(probe)).completeExceptionally(new TimeoutException());
+
+    probe.assertClosedOnce();
+    drain();
+    probe.assertClosedOnce();
+  }
+
+  @Test
+  void aTaskCancelledWhileItRunsKeepsItsValueAndLosesItsResult() throws Exception {
+    var result = new Probe();
+    var future =
+        Handoff.submit(
+            executor,
+            Strong.of(probe),
+            value -> {
+              pause();
+              value.use();
+              return Strong.of(result);
+            });
+    await(started);
+
+    assertThat(future.cancel(true)).isTrue();
+    probe.assertOpen();
+    drain();
+
+    probe.assertClosedOnce();
+    result.assertClosedOnce();
+  }
+
+  @Test
+  void theTasksFailureCarriesTheDeinits() {
+    var ofTask = new IOException();
+    var ofDeinit = new IllegalStateException();
+
+    var future =
+        Handoff.submit(
+            Runnable::run,
+            failingWith(ofDeinit),
+            _ -> {
+              throw ofTask;
+            });
+
+    assertThat(future.exceptionNow()).isSameAs(ofTask).hasSuppressedException(ofDeinit);
+    probe.assertClosedOnce();
+  }
+
+  @Test
+  void aDeinitThatFailsFailsTheFutureAndClosesTheResult() {
+    var failure = new IllegalStateException();
+    var result = new Probe();
+
+    var future = Handoff.submit(Runnable::run, failingWith(failure), _ -> Strong.of(result));
+
+    assertThat(future.exceptionNow()).isSameAs(failure);
+    result.assertClosedOnce();
+  }
+
+  @Test
+  void failuresThatTheFutureCannotTakeAreLogged() throws Exception {
+    var inQueue = new IllegalStateException();
+    var afterRunning = new IllegalStateException();
+    try (var logged = new Logged()) {
+      var running = Handoff.submit(executor, failingWith(afterRunning), _ -> pause());
+      await(started);
+      assertThat(queued(failingWith(inQueue)).cancel(false)).isTrue();
+      assertThat(running.cancel(false)).isTrue();
+      drain();
+
+      assertThat(logged.failures()).containsExactly(inQueue, afterRunning);
+    }
+  }
+
+  private Strong<Probe> failingWith(RuntimeException failure) {
+    return Strong.of(
+        probe,
+        value -> {
+          value.close();
+          throw failure;
+        });
+  }
+
+  @Test
+  void aNullArgumentStillConsumesTheHandle() {
+    try (Strong<Probe> owner = Strong.of(probe)) {
+      assertThatNullPointerException()
+          .isThrownBy(() -> Handoff.submit(null, owner.retain(), Probe::use))
+          .withMessage("executor");
+      assertThatNullPointerException()
+          .isThrownBy(() -> Handoff.submit(executor, owner.retain(), null))
+          .withMessage("task");
+      assertThatNullPointerException()
+          .isThrownBy(() -> Handoff.complete(null, owner.retain()))
+          .withMessage("future");
+      assertThat(owner.counts().strong()).isOne();
+    }
+  }
+
+  @Test
+  void aPlannedHandOffLeavesTheOtherHandlesTheirCheapClose() {
+    try (Strong<Probe> owner = Strong.of(probe)) {
+      Handoff.submit(executor, owner.retain(), _ -> 1).join();
+
+      owner.object.tryIncrement();
+      assertThat(owner.object.decrement(CountWord.HANDED_OFF)).isEqualTo(HeapObject.SHARED);
+    }
+  }
+
+  @Test
+  void aTransferInterruptedWhileItBlocksClosesTheHandle() {
+    var queue = new SynchronousQueue<Strong<Probe>>();
+    var transfer =
+        new FutureTask<>(() -> catchThrowable(() -> Strong.of(probe).transfer(queue::put)));
+
+    startUntilBlocked(transfer).interrupt();
+
+    assertThat(join(transfer)).isInstanceOf(InterruptedException.class);
+    probe.assertClosedOnce();
+  }
+
+  @Test
+  void aFutureCancelledBeforeItsCompletionLeavesTheHandleClosed() {
+    var future = new CompletableFuture<Strong<Probe>>();
+    future.cancel(false);
+
+    assertThat(Handoff.complete(future, Strong.of(probe))).isFalse();
+
+    probe.assertClosedOnce();
+  }
+
+  @Test
+  void aFutureCancelledDuringOrAfterItsCompletionDeliversAnOpenHandle() {
+    var future = new CompletableFuture<Strong<Probe>>();
+    var cancelledDuring = future.thenApply(_ -> future.cancel(false));
+
+    try (Strong<Probe> given = Strong.of(probe)) {
+      assertThat(Handoff.complete(future, given)).isTrue();
+    }
+
+    assertThat(cancelledDuring.join() || future.cancel(false)).isFalse();
+    probe.assertOpen();
+    future.join().close();
+    probe.assertClosedOnce();
+  }
+}

@@ -1,0 +1,198 @@
+package io.arc4j;
+
+import static io.arc4j.Interleavings.INTERLEAVINGS;
+import static io.arc4j.Interleavings.check;
+import static io.arc4j.Interleavings.explore;
+import static io.arc4j.Interleavings.race;
+
+import io.arc4j.Interleavings.Subject;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
+import org.jetbrains.lincheck.datastructures.Operation;
+import org.junit.jupiter.api.Test;
+
+/** The variables are linearizable and never block, and a shared map never has a value twice. */
+public class HolderLincheckTest {
+
+  /** Each stored value is owned by the variable alone, so it dies as it is replaced. */
+  public static class StrongVariable {
+    private final AtomicStrong<Integer> variable = new AtomicStrong<>(Strong.of(0, _ -> {}));
+
+    @Operation
+    public Integer load() {
+      return valueOf(variable.load());
+    }
+
+    @Operation
+    public void store(int value) {
+      variable.store(Strong.of(value, _ -> {}));
+    }
+
+    @Operation
+    public Integer swap(int value) {
+      return valueOf(variable.swap(Strong.of(value, _ -> {})));
+    }
+
+    @Operation(runOnce = true)
+    public void close() {
+      variable.close();
+    }
+  }
+
+  /** The targets live throughout. */
+  public static class WeakVariable {
+    private final Strong<Integer> even = Strong.of(0, _ -> {});
+    private final Strong<Integer> odd = Strong.of(1, _ -> {});
+    private final AtomicWeak<Integer> variable = new AtomicWeak<>();
+
+    @Operation
+    public Integer load() {
+      return valueOf(variable.load());
+    }
+
+    @Operation
+    public void store(boolean isOdd) {
+      variable.store(isOdd ? odd : even);
+    }
+
+    @Operation(runOnce = true)
+    public void close() {
+      variable.close();
+    }
+  }
+
+  private static Integer valueOf(Strong<Integer> handle) {
+    if (handle == null) {
+      return null;
+    }
+    Integer value = handle.get();
+    handle.close();
+    return value;
+  }
+
+  private static void checkLinearizable(Class<?> operations) {
+    new ModelCheckingOptions()
+        .threads(3)
+        .actorsPerThread(2)
+        .actorsBefore(0)
+        .actorsAfter(1)
+        .iterations(8)
+        .invocationsPerIteration(INTERLEAVINGS / 8)
+        .checkObstructionFreedom(true)
+        .check(operations);
+  }
+
+  @Test
+  void atomicStrongIsLinearizableAndNeverBlocks() {
+    checkLinearizable(StrongVariable.class);
+  }
+
+  @Test
+  void atomicWeakIsLinearizableAndNeverBlocks() {
+    checkLinearizable(WeakVariable.class);
+  }
+
+  @Test
+  void aLoadAgainstTwoStoresFindsALiveValue() {
+    explore(() -> {
+      Subject[] subjects = {new Subject(), new Subject(), new Subject()};
+      var variable = new AtomicStrong<Subject>(subjects[0].owner);
+      race(
+          () -> variable.store(subjects[1].owner),
+          () -> visitLoaded(variable.load()),
+          () -> variable.store(subjects[2].owner));
+      variable.close();
+      for (Subject subject : subjects) {
+        subject.checkDead();
+      }
+    });
+  }
+
+  @Test
+  void aWeakVariableIsNeverNullIfEachTargetOutlivesItsTurn() {
+    explore(() -> {
+      var first = new Subject();
+      var second = new Subject();
+      var variable = new AtomicWeak<Subject>(first.owner);
+      race(
+          () -> visitLoaded(variable.load()),
+          () -> {
+            variable.store(second.owner);
+            first.owner.close();
+          },
+          () -> visitLoaded(variable.load()));
+      variable.close();
+      first.checkDead();
+      second.checkOnlyOwnerLeft();
+    });
+  }
+
+  private static void visitLoaded(Strong<Subject> loaded) {
+    check(loaded != null, "loaded null from a variable that was never empty");
+    loaded.get().visit(loaded);
+  }
+
+  @Test
+  void threeUsersOfOneKeyNeverHaveTwoValues() {
+    explore(() -> {
+      var key = new OneKey();
+      race(key::visit, key::visit, key::visit);
+      key.checkForgotten();
+    });
+  }
+
+  @Test
+  void twoAcquiresAgainstTheLastClose() {
+    explore(() -> {
+      var key = new OneKey();
+      race(key.acquire()::close, key::visit, key::visit);
+      key.checkForgotten();
+    });
+  }
+
+  @Test
+  void twoAcquiresAgainstAnOpenThatFails() {
+    explore(() -> {
+      var key = new OneKey();
+      race(key::visit, key::visitOrFailToOpen, key::visit);
+      key.checkForgotten();
+    });
+  }
+
+  private static final class OneKey {
+    private final SharedMap<Integer, AtomicInteger> map = new SharedMap<>();
+    private final AtomicInteger open = new AtomicInteger();
+
+    Strong<AtomicInteger> acquire() {
+      return map.acquire(
+          1,
+          _ -> {
+            check(open.incrementAndGet() == 1, "two values at once");
+            return Strong.of(open, AtomicInteger::decrementAndGet);
+          });
+    }
+
+    void visit() {
+      Strong<AtomicInteger> handle = acquire();
+      check(handle.get().get() == 1, "acquired a closed value");
+      handle.close();
+    }
+
+    void visitOrFailToOpen() {
+      try {
+        map.acquire(
+                1,
+                _ -> {
+                  throw new UnsupportedOperationException();
+                })
+            .close();
+      } catch (UnsupportedOperationException e) {
+        // The others must go on without it.
+      }
+    }
+
+    void checkForgotten() {
+      check(open.get() == 0 && map.size() == 0, "a value or its entry remains");
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package io.arc4j;
+
+import static io.arc4j.RefCounts.State.DEAD;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jetbrains.lincheck.Lincheck;
+
+/** Runs three racers under Lincheck, which interleaves them at every shared access. */
+final class Interleavings {
+  static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 2_000);
+
+  /**
+   * An object under test. Its checks are plain, so that Lincheck has no library to step through.
+   */
+  static final class Subject {
+    final AtomicInteger deinits = new AtomicInteger();
+    final AtomicInteger frees = new AtomicInteger();
+    final Strong<Subject> owner = Strong.of(this, Subject::deinit, Subject::free);
+
+    void deinit() {
+      check(frees.get() == 0, "deinit after free");
+      deinits.incrementAndGet();
+    }
+
+    void free() {
+      check(deinits.get() == 1, "free without one deinit");
+      frees.incrementAndGet();
+    }
+
+    void checkAlive() {
+      check(deinits.get() == 0, "deinited under an owner");
+    }
+
+    /** Uses and closes a handle that a load may have won. */
+    void visit(Strong<Subject> handle) {
+      if (handle != null) {
+        checkAlive();
+        handle.close();
+      }
+    }
+
+    void checkOnlyOwnerLeft() {
+      checkAlive();
+      check(owner.counts().strong() == 1, "a count was lost or leaked");
+      owner.close();
+      checkDead();
+    }
+
+    void checkDead() {
+      check(deinits.get() == 1 && frees.get() == 1, "not deinited and freed once each");
+      RefCounts counts = owner.counts();
+      check(counts.state() == DEAD && counts.strong() == 0, "counts remain");
+    }
+  }
+
+  private Interleavings() {}
+
+  static void explore(Runnable scenario) {
+    Lincheck.runConcurrentTest(INTERLEAVINGS, scenario);
+  }
+
+  static void race(Runnable onThisThread, Runnable second, Runnable third) {
+    var failures = new Throwable[2];
+    Thread[] others = {start(second, failures, 0), start(third, failures, 1)};
+    onThisThread.run();
+    for (int i = 0; i < others.length; i++) {
+      try {
+        others[i].join();
+      } catch (InterruptedException e) {
+        throw new AssertionError(e);
+      }
+      if (failures[i] != null) {
+        throw new AssertionError(failures[i]);
+      }
+    }
+  }
+
+  private static Thread start(Runnable racer, Throwable[] failures, int index) {
+    var thread =
+        new Thread(() -> {
+          try {
+            racer.run();
+          } catch (AssertionError | RuntimeException e) {
+            failures[index] = e;
+          }
+        });
+    thread.start();
+    return thread;
+  }
+
+  /** For a racer that may lose to a close, and then is rightly refused. */
+  static Runnable unlessClosed(Runnable racer) {
+    return () -> {
+      try {
+        racer.run();
+      } catch (IllegalStateException refused) {
+        check(refused.getMessage().contains("Subject> was used after"), refused.getMessage());
+      }
+    };
+  }
+
+  static void check(boolean condition, String otherwise) {
+    if (!condition) {
+      throw new AssertionError(otherwise);
+    }
+  }
+}

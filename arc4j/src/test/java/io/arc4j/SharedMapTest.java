@@ -1,0 +1,243 @@
+package io.arc4j;
+
+import static io.arc4j.Threads.await;
+import static io.arc4j.Threads.isCollected;
+import static io.arc4j.Threads.join;
+import static io.arc4j.Threads.start;
+import static io.arc4j.Threads.startUntilBlocked;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import java.io.IOException;
+import java.lang.ref.WeakReference;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SharedMapTest {
+  private final SharedMap<Object, Probe> map = new SharedMap<>();
+  private final AtomicInteger opens = new AtomicInteger();
+  private final CountDownLatch inside = new CountDownLatch(1);
+  private final CountDownLatch go = new CountDownLatch(1);
+
+  private Strong<Probe> open(Object key) {
+    opens.incrementAndGet();
+    return Strong.of(new Probe());
+  }
+
+  private void pause() throws InterruptedException {
+    inside.countDown();
+    await(go);
+  }
+
+  /** Acquires and closes on another thread, and returns once that waits or is over. */
+  private Future<Probe> visitor(Object key) {
+    var visit =
+        new FutureTask<>(() -> {
+          try (Strong<Probe> handle = map.acquire(key, this::open)) {
+            return handle.get().use();
+          }
+        });
+    startUntilBlocked(visit);
+    return visit;
+  }
+
+  @Test
+  void aValueIsSharedAndClosesWithItsLastUser() {
+    Probe value;
+    try (Strong<Probe> first = map.acquire("a", this::open)) {
+      value = join(visitor("a"));
+      assertThat(value == first.get()).isTrue();
+      value.assertOpen();
+    }
+    value.assertClosedOnce();
+    assertThat(join(visitor("a")) == value).isFalse();
+    assertThat(opens).hasValue(2);
+  }
+
+  @Test
+  void aDeadKeyIsForgottenThoughAStaleHandleRemains() {
+    var key = new Object();
+    var reference = new WeakReference<>(key);
+    Strong<Probe> stale = map.acquire(key, this::open);
+    stale.close();
+    key = null;
+
+    assertThat(map.size()).isZero();
+    assertThat(isCollected(reference)).isTrue();
+    assertThat(stale.isOpen()).isFalse();
+  }
+
+  @Test
+  void racersShareOneOpenEvenIfTheOpenerLeavesAtOnce() throws Exception {
+    Future<?> opener = slowOpener(() -> open("a"));
+    List<Future<Probe>> racers = List.of(visitor("a"), visitor("a"), visitor("a"));
+
+    go.countDown();
+    join(opener);
+    racers.forEach(Threads::join);
+
+    assertThat(opens).hasValue(1);
+    join(racers.getFirst()).assertClosedOnce();
+  }
+
+  private Future<?> slowOpener(Callable<Strong<Probe>> open) throws InterruptedException {
+    Future<?> opener =
+        start(() -> {
+          map.acquire(
+                  "a",
+                  _ -> {
+                    pause();
+                    return open.call();
+                  })
+              .close();
+          return null;
+        });
+    await(inside);
+    return opener;
+  }
+
+  @Test
+  void anotherKeyOpensMeanwhileEvenWithTheSameHash() throws Exception {
+    Future<?> opener = slowOpener(() -> open("a"));
+
+    join(visitor("a".hashCode())).assertClosedOnce();
+
+    go.countDown();
+    join(opener);
+  }
+
+  @Test
+  void aFailedOpenReachesItsOwnCallerAndAWaiterTriesAgain() throws Exception {
+    var failure = new IOException();
+    Future<?> opener =
+        slowOpener(() -> {
+          throw failure;
+        });
+    Future<Probe> waiter = visitor("a");
+
+    go.countDown();
+
+    assertThatThrownBy(opener::get).hasCause(failure);
+    join(waiter).assertClosedOnce();
+    assertThat(map.size()).isZero();
+  }
+
+  @Test
+  void aWaitGoesOnThroughAnInterruptAndKeepsTheFlag() throws Exception {
+    Future<?> opener = slowOpener(() -> open("a"));
+    var waiter =
+        new FutureTask<>(() -> {
+          map.acquire("a", this::open).close();
+          return Thread.interrupted();
+        });
+    startUntilBlocked(waiter).interrupt();
+
+    go.countDown();
+
+    assertThat(join(waiter)).isTrue();
+    join(opener);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theNextOpenWaitsForTheEarlierTeardown(boolean projected) throws Exception {
+    Strong<Probe> earlier;
+    try (Strong<Probe> slow = Strong.of(new Probe(), _ -> pause())) {
+      earlier = map.acquire("a", _ -> projected ? slow.project(Probe::use) : slow.retain());
+    }
+    Future<?> closer = start(Executors.callable(earlier::close));
+    await(inside);
+
+    Future<Probe> next = visitor("a");
+    assertThat(opens).hasValue(0);
+    go.countDown();
+
+    join(closer);
+    join(next).assertClosedOnce();
+  }
+
+  @Test
+  void aValueThatHasAnOwnerOutsideTheMapIsNotOpenedAgain() {
+    try (Strong<Probe> outside = Strong.of(new Probe())) {
+      map.acquire("a", _ -> outside.retain()).close();
+      map.acquire("alias", _ -> outside.retain()).close();
+
+      assertThat(join(visitor("a")) == outside.get()).isTrue();
+    }
+    assertThat(map.size()).isZero();
+  }
+
+  @Test
+  void aDeinitMayWaitForAThreadThatAcquiresAnotherKey() {
+    map.acquire("a", _ -> Strong.of(new Probe(), _ -> join(visitor("b")))).close();
+
+    assertThat(opens).hasValue(1);
+  }
+
+  @Test
+  void askingForOnesOwnKeyThrowsAndLeavesNoEntry() {
+    assertThatIllegalStateException()
+        .isThrownBy(
+            () -> map.acquire("a", _ -> map.acquire("b", _ -> map.acquire("a", this::open))))
+        .withMessageContaining("that key's own open");
+    Strong<Probe> handle =
+        map.acquire("a", _ -> Strong.of(new Probe(), _ -> map.acquire("a", this::open).close()));
+    assertThatIllegalStateException().isThrownBy(handle::close).withMessageContaining("own deinit");
+
+    assertThat(map.size()).isZero();
+  }
+
+  @Test
+  void badArgumentsAndResultsLeaveNoEntry() {
+    Strong<Probe> stale = open("a");
+    stale.close();
+
+    assertThatIllegalStateException().isThrownBy(() -> map.acquire("a", _ -> stale));
+    assertThatNullPointerException()
+        .isThrownBy(() -> map.acquire("a", _ -> null))
+        .withMessage("open returned null");
+    assertThatNullPointerException()
+        .isThrownBy(() -> map.acquire(null, this::open))
+        .withMessage("key");
+    assertThatNullPointerException().isThrownBy(() -> map.acquire("a", null)).withMessage("open");
+    assertThat(map.size()).isZero();
+  }
+
+  @Test
+  void aValueEvictedFromACacheWhileInUseStaysOpenAndNeverExistsTwice() {
+    LoadingCache<String, Strong<Probe>> cache =
+        Caffeine.newBuilder()
+            .maximumSize(1)
+            .executor(Runnable::run)
+            .<String, Strong<Probe>>removalListener((_, handle, _) -> handle.close())
+            .build(key -> map.acquire(key, this::open));
+    Probe value;
+    try (Strong<Probe> inUse = cache.get("a").retain()) {
+      value = inUse.get();
+      for (int other = 0; cache.asMap().containsKey("a"); other++) {
+        var _ = cache.get("other " + other);
+      }
+      assertThat(inUse.counts().strong()).isOne();
+      value.use().assertOpen();
+
+      var _ = cache.get("a");
+      assertThat(inUse.counts().strong()).isEqualTo(2);
+    }
+    cache.invalidateAll();
+
+    value.assertClosedOnce();
+    assertThat(map.size()).isZero();
+  }
+}

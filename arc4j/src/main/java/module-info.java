@@ -3,4 +3,5 @@ module io.arc4j {
   requires static org.jspecify;
 
   exports io.arc4j;
+  exports io.arc4j.offheap;
 }

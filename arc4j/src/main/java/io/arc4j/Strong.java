@@ -426,6 +426,18 @@ public final class Strong<T> implements AutoCloseable {
   }
 
   /**
+   * Tells whether two handles, open or closed, count the owners of one object. A child is another
+   * object, and so is the same value wrapped a second time.
+   *
+   * @param other another handle
+   * @return true if the handles come from the same first owner
+   */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean sharesCountsWith(Strong<?> other) {
+    return object == requireNonNull(other, "other").object;
+  }
+
+  /**
    * Tells whether this handle is open. Other handles to the value make no difference.
    *
    * @return false once this handle has been closed, moved or consumed

@@ -1,0 +1,109 @@
+package io.arc4j.offheap;
+
+import static java.util.Objects.requireNonNull;
+
+import io.arc4j.Deinit;
+import io.arc4j.Strong;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A range of native memory, from {@link OffHeap}. Share it through its handles, and reach its bytes
+ * through a {@link View}.
+ *
+ * <p>Its deinit, if it has one, runs at the last strong close. Its bytes are freed once no unowned
+ * handle remains either. Weak handles never hold them.
+ */
+public final class Block {
+  final Storage storage;
+  final long address;
+  private final long bytes;
+  private final boolean isSlice;
+
+  // The first handle, open or not, by which own() knows the others. A racy read may miss it, and
+  // then takes the way that is safe for any handle.
+  private @Nullable Strong<Block> first;
+
+  private Block(Storage storage, long address, long bytes, boolean isSlice) {
+    this.storage = storage;
+    this.address = address;
+    this.bytes = bytes;
+    this.isSlice = isSlice;
+  }
+
+  /** Returns the first handle to the whole of some storage. */
+  static Strong<Block> of(Storage storage, long address, long bytes, Deinit<Block> deinit) {
+    var block = new Block(storage, address, bytes, /* isSlice= */ false);
+    block.first = Strong.of(block, deinit, Block::unpin);
+    return block.first;
+  }
+
+  /**
+   * Makes a block of a part of another. It keeps the whole alive, and is not charged again.
+   *
+   * @param block the whole
+   * @param offset where the part starts
+   * @param bytes the size of the part
+   * @return the part's first owner
+   * @throws IndexOutOfBoundsException if the part is not within the whole
+   */
+  public static Strong<Block> slice(Strong<Block> block, long offset, long bytes) {
+    try (Strong<Block> whole = own(block)) {
+      Block of = whole.get();
+      Objects.checkFromIndexSize(offset, bytes, of.bytes);
+      var part = new Block(of.storage, of.address + offset, bytes, /* isSlice= */ true);
+      part.first = whole.project(_ -> part);
+      return part.first;
+    }
+  }
+
+  /**
+   * Returns the block's size.
+   *
+   * @return the size in bytes, as requested
+   */
+  public long byteSize() {
+    return bytes;
+  }
+
+  /** Returns the block's size. */
+  @Override
+  public String toString() {
+    return "Block[byteSize=" + bytes + "]";
+  }
+
+  /**
+   * Adds an owner that is sure to keep the bytes alive. Not every {@code Strong<Block>} does:
+   * anyone can wrap what {@code get()} lends in a handle with counts of its own. For such a handle
+   * this pins the storage too, or throws if it is too late.
+   */
+  static Strong<Block> own(Strong<Block> handle) {
+    Strong<Block> genuine = requireNonNull(handle, "block").get().first;
+    return genuine != null && handle.sharesCountsWith(genuine)
+        ? handle.retain()
+        : handle.child(Block::pin, Block::unpin);
+  }
+
+  boolean hasHeader() {
+    return !isSlice && storage instanceof Storage.Allocated;
+  }
+
+  MemorySegment lend(Arena arena) {
+    return storage.lend(address, bytes, arena);
+  }
+
+  void force() {
+    storage.force(address, bytes);
+  }
+
+  private Block pin() {
+    storage.pin();
+    return this;
+  }
+
+  private void unpin() throws Exception {
+    storage.unpin();
+  }
+}

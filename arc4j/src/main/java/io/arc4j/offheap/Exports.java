@@ -1,0 +1,112 @@
+package io.arc4j.offheap;
+
+import io.arc4j.AtomicStrong;
+import io.arc4j.Consumed;
+import io.arc4j.Strong;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The pointers that C holds counts of. Java touches a header only after finding it here. */
+final class Exports {
+  /*
+   * All of C's counts of a pointer hold one strong count between them. The obvious design takes it
+   * when C's count leaves zero, and gives it up when C reports that the count is back there. But a
+   * block's data can be exported again after C has reached zero and before its report arrives, and
+   * the report would then free the block under the new count.
+   *
+   * So an entry counts the rises from zero that have yet to be matched by a report, and goes with
+   * the last of them. Rises and reports are ordered by the map's lock on the pointer's entry. No
+   * user code runs under that, and retains and releases in between never take it.
+   */
+
+  private static final ConcurrentHashMap<Long, Entry> ENTRIES = new ConcurrentHashMap<>();
+
+  /** What C's counts keep alive: the exported object, and the header if that is not part of it. */
+  private record Export(Strong<?> target, @Nullable Strong<Block> header) implements AutoCloseable {
+    @Override
+    public void close() {
+      try (header) {
+        target.close();
+      }
+    }
+  }
+
+  // A variable, so that Java's calls can hold the header while C makes its last release.
+  private record Entry(AtomicStrong<Export> export, long rises) {}
+
+  private Exports() {}
+
+  /** Gives C one count of a pointer. */
+  static MemorySegment add(
+      long pointer,
+      @Consumed Strong<?> target,
+      @Consumed @Nullable Strong<Block> header,
+      MemorySegment lastRelease) {
+    try (Strong<Export> ifFirst =
+        Strong.of(new Export(target.move(), header == null ? null : header.move()))) {
+      var counts = new ExportHeader(pointer);
+      ENTRIES.compute(
+          pointer,
+          (_, known) -> {
+            if (known == null) {
+              counts.reset(lastRelease);
+            }
+            Entry entry = known == null ? new Entry(new AtomicStrong<>(ifFirst), 0) : known;
+            return counts.getAndIncrement() == 0 ? new Entry(entry.export, entry.rises + 1) : entry;
+          });
+    }
+    return MemorySegment.ofAddress(pointer);
+  }
+
+  static Strong<?> load(long pointer) {
+    try (Strong<Export> export = find(pointer)) {
+      return export.get().target.retain();
+    }
+  }
+
+  /** Retains or releases on C's behalf. */
+  static void adjust(long pointer, int delta) {
+    try (Strong<Export> _ = find(pointer)) {
+      long before = new ExportHeader(pointer).getAndAddIfHeld(delta);
+      if (before == 0) {
+        throw notExported(pointer);
+      } else if (before + delta == 0) {
+        lastReleased(pointer);
+      }
+    }
+  }
+
+  /** Takes the report that C's count has come down to zero. */
+  static void lastReleased(long pointer) {
+    while (true) {
+      Entry entry = ENTRIES.get(pointer);
+      if (entry == null) {
+        throw notExported(pointer);
+      } else if (entry.rises > 1) {
+        if (ENTRIES.replace(pointer, entry, new Entry(entry.export, entry.rises - 1))) {
+          return;
+        }
+      } else if (ENTRIES.remove(pointer, entry)) {
+        entry.export.close();
+        return;
+      }
+    }
+  }
+
+  private static Strong<Export> find(long pointer) {
+    Entry entry = ENTRIES.get(pointer);
+    Strong<Export> export = entry == null ? null : entry.export.load();
+    if (export == null) {
+      throw notExported(pointer);
+    }
+    return export;
+  }
+
+  private static IllegalArgumentException notExported(long pointer) {
+    return new IllegalArgumentException(
+        "The pointer is not exported, or its last count has been released (address=0x"
+            + Long.toHexString(pointer)
+            + "). Pass what NativeRef.export() returned, and release once for each count.");
+  }
+}

@@ -1,0 +1,123 @@
+package io.arc4j.offheap;
+
+import static java.util.Objects.requireNonNull;
+
+import io.arc4j.DeinitException;
+import io.arc4j.Strong;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Makes C code an owner. An exported pointer has a count in a header just before it, which C
+ * updates with {@code arc4j_retain} and {@code arc4j_release} from {@code arc4j.h}, at the root of
+ * this library's jar. Only the last release calls into Java.
+ *
+ * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "export"}
+ *
+ * <p>All of C's counts of a pointer hold one strong count between them. They are bare counts: one
+ * release too many takes another holder's, and a pointer whose last count has gone may be reused
+ * for a later export. The methods here never touch memory that is not exported. Any thread may call
+ * them.
+ */
+public final class NativeRef {
+  private static final OffHeap HEADERS = OffHeap.unlimited();
+
+  private NativeRef() {}
+
+  /**
+   * Makes an opaque pointer to any value, for a callback's {@code void *} argument.
+   *
+   * @param handle an owner of the value, which stays the caller's
+   * @return a new pointer, with one count for C
+   */
+  public static MemorySegment export(Strong<?> handle) {
+    try (Strong<?> target = requireNonNull(handle, "handle").retain();
+        Strong<Block> header = HEADERS.allocate(0)) {
+      return Exports.add(header.get().address, target, header, Upcalls.LAST_RELEASE);
+    }
+  }
+
+  /**
+   * Gives C a count of a block through the address of its data, for a function that takes a buffer
+   * and a destructor. A block may be exported any number of times.
+   *
+   * @param block an owner of a whole block from {@code allocate}, which stays the caller's
+   * @return the address, with one more count for C. It has no size: Java's way in is a {@link View}
+   * @throws IllegalArgumentException for a slice, a mapping or adopted memory, which have no header
+   */
+  public static MemorySegment exportData(Strong<Block> block) {
+    try (Strong<Block> target = Block.own(block)) {
+      if (!target.get().hasHeader()) {
+        throw new IllegalArgumentException(
+            "exportData() needs a whole block from allocate(): others have no room for a header."
+                + " Use export() for an opaque pointer.");
+      }
+      return Exports.add(target.get().address, target, /* header= */ null, Upcalls.LAST_RELEASE);
+    }
+  }
+
+  /**
+   * Becomes an owner of what a pointer was exported for. C's count stays as it is.
+   *
+   * @param pointer an exported pointer
+   * @param type a type of the value
+   * @param <T> that type
+   * @return a new handle
+   * @throws IllegalArgumentException if the pointer is not exported
+   * @throws ClassCastException if the value has another type
+   */
+  @SuppressWarnings("unchecked") // The cast has checked it.
+  public static <T> Strong<T> load(MemorySegment pointer, Class<T> type) {
+    requireNonNull(type, "type");
+    try (Strong<?> loaded = Exports.load(addressOf(pointer))) {
+      var _ = type.cast(loaded.get());
+      return (Strong<T>) loaded.move();
+    }
+  }
+
+  /**
+   * Adds a count for C.
+   *
+   * @param pointer an exported pointer
+   * @throws IllegalArgumentException if the pointer is not exported
+   */
+  public static void retain(MemorySegment pointer) {
+    Exports.adjust(addressOf(pointer), 1);
+  }
+
+  /**
+   * Gives up one of C's counts. If that was the value's last owner, runs its deinit.
+   *
+   * @param pointer an exported pointer
+   * @throws IllegalArgumentException if the pointer is not exported
+   * @throws DeinitException if the clean-up threw a checked exception; others pass through
+   */
+  public static void release(MemorySegment pointer) {
+    Exports.adjust(addressOf(pointer), -1);
+  }
+
+  /**
+   * Returns {@link #retain} as a C function, on the same terms as {@link #releaseFunction}.
+   *
+   * @return a {@code void (*)(void *)}
+   */
+  public static MemorySegment retainFunction() {
+    Libc.checkAccess();
+    return Upcalls.RETAIN;
+  }
+
+  /**
+   * Returns {@link #release} as a C function, which is valid for ever and on any thread. It ignores
+   * a null pointer. No exception escapes it: failures go to the {@link System.Logger} named {@code
+   * io.arc4j}. It must not be reached from a downcall that was linked as {@code critical}.
+   *
+   * @return a {@code void (*)(void *)}
+   */
+  public static MemorySegment releaseFunction() {
+    Libc.checkAccess();
+    return Upcalls.RELEASE;
+  }
+
+  private static long addressOf(MemorySegment pointer) {
+    return requireNonNull(pointer, "pointer").address();
+  }
+}

@@ -1,0 +1,118 @@
+package io.arc4j.offheap;
+
+import io.arc4j.Borrowed;
+import io.arc4j.Consumed;
+import io.arc4j.Strong;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * An owner of a block, and the only way to its bytes. Once the view is closed, its segment throws,
+ * and so does every slice and buffer that was made from that.
+ *
+ * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "view"}
+ *
+ * <p>To use a block on several threads, pass handles around and let each thread open a {@link
+ * #confined} view. Views do not order their threads' accesses to the bytes, but every access
+ * through a view <i>happens-before</i> the block's deinit.
+ */
+public final class View implements AutoCloseable {
+  // The count keeps the bytes alive while the arena is, and the arena kills the segment. That is a
+  // shared arena's safety, and for a confined view it needs no handshake with the other threads.
+  private final Strong<Block> owner;
+  private final Arena arena;
+  private final MemorySegment segment;
+
+  private View(@Consumed Strong<Block> owner, Arena arena) {
+    this.owner = owner;
+    this.arena = arena;
+    try {
+      this.segment = owner.get().lend(arena);
+    } catch (RuntimeException | Error failure) {
+      try (owner) {
+        throw failure;
+      }
+    }
+  }
+
+  /**
+   * Opens a view that only this thread can use or close, and that is cheap to do both with. Do not
+   * give its buffers to an asynchronous channel, whose future may then never complete.
+   *
+   * @param block an owner of the block, which stays the caller's
+   * @return the view
+   */
+  @SuppressWarnings("MustBeClosedChecker") // The view closes it.
+  public static View confined(Strong<Block> block) {
+    return new View(Block.own(block), Arena.ofConfined());
+  }
+
+  /**
+   * Opens a view that any thread can use or close, and that suits asynchronous channels. Closing it
+   * takes tens of microseconds, and briefly stops every other thread.
+   *
+   * @param block an owner of the block, which stays the caller's
+   * @return the view
+   */
+  @SuppressWarnings("MustBeClosedChecker") // The view closes it.
+  public static View shared(Strong<Block> block) {
+    return new View(Block.own(block).move(), Arena.ofShared());
+  }
+
+  /**
+   * Lends the block's bytes.
+   *
+   * @return a segment that is alive until this view closes, and read-only if the block is
+   */
+  @Borrowed
+  public MemorySegment segment() {
+    checkOpen();
+    return segment;
+  }
+
+  /**
+   * Writes the changes in a mapped block to its file.
+   *
+   * @throws UnsupportedOperationException if the block does not map a file
+   * @throws java.io.UncheckedIOException if the write fails
+   */
+  public void force() {
+    checkOpen();
+    owner.run(Block::force);
+  }
+
+  /**
+   * Kills the segment, and then gives up this view's count. Does nothing if the view is already
+   * closed.
+   *
+   * @throws IllegalStateException if a native call or a channel is using the segment. The view
+   *     stays open, and may be closed once that has ended. Do not retry in a loop: after an
+   *     asynchronous socket read that timed out or was cancelled, the JDK never lets go.
+   * @throws WrongThreadException if the view is confined to another thread; it stays open
+   */
+  @Override
+  public void close() {
+    if (!owner.isOpen()) {
+      return;
+    }
+    try {
+      arena.close();
+    } catch (IllegalStateException refusal) {
+      if (arena.scope().isAlive()) {
+        throw new IllegalStateException(
+            "View cannot close while a native call or I/O is using its segment."
+                + " It stays open: close it again once that has ended.",
+            refusal);
+      }
+      return; // A racing close won. Only that one knows when the last access is over.
+    }
+    owner.close();
+  }
+
+  private void checkOpen() {
+    if (!owner.isOpen()) {
+      throw new IllegalStateException(
+          "View of a Block was used after close(). Give each user a view of its own.");
+    }
+  }
+}

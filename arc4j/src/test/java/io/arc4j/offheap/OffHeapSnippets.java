@@ -1,0 +1,58 @@
+package io.arc4j.offheap;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.arc4j.Strong;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.invoke.MethodHandle;
+import java.nio.channels.FileChannel;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/** The examples in the off-heap Javadoc, which takes them from here by region. */
+final class OffHeapSnippets {
+  private OffHeapSnippets() {}
+
+  static CompletableFuture<Long> allocate(Executor executor) {
+    // @start region="allocate"
+    OffHeap heap = OffHeap.withLimit(64 << 20);
+    try (Strong<Block> block = heap.allocate(4096);
+        View view = View.confined(block)) {
+      view.segment().set(JAVA_LONG, 0, 42);
+      Strong<Block> theirs = block.retain();
+      return CompletableFuture.supplyAsync(
+          () -> {
+            try (theirs;
+                View reader = View.confined(theirs)) {
+              return reader.segment().get(JAVA_LONG, 0);
+            }
+          },
+          executor);
+    } // Whichever thread finishes last frees the block.
+    // @end
+  }
+
+  static void view(Strong<Block> block, FileChannel file) throws IOException {
+    // @start region="view"
+    try (View view = View.confined(block)) {
+      file.read(view.segment().asByteBuffer());
+    }
+    // @end
+  }
+
+  static long stack(NativeStack stack, MethodHandle strlen) throws Throwable {
+    // @start region="stack"
+    try (Arena frame = stack.push()) {
+      return (long) strlen.invokeExact(frame.allocateFrom("scratch"));
+    }
+    // @end
+  }
+
+  static void export(Strong<Runnable> listener, MethodHandle subscribe) throws Throwable {
+    // @start region="export"
+    // void subscribe(void *context, void (*destroy)(void *));
+    subscribe.invokeExact(NativeRef.export(listener), NativeRef.releaseFunction());
+    // @end
+  }
+}

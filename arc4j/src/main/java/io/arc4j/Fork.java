@@ -23,7 +23,13 @@ final class Fork<R extends @Nullable Object> extends FutureTask<R> {
   private static final ThreadLocal<Fork<?>> CURRENT = new ThreadLocal<>();
   private static final int MAX_CAUSES = 32; // A chain of causes may be a loop.
 
-  private final ScopeStack stack;
+  final ScopeStack stack;
+
+  // What the task has added to its scope, oldest first, and whether it is too late for more.
+  // Guarded by the stack.
+  final List<Object> additions = new ArrayList<>();
+  boolean isPassed;
+
   private final Thread thread = Thread.ofVirtual().unstarted(this::runOnThread);
 
   // Set by whoever takes the outcome.
@@ -42,7 +48,7 @@ final class Fork<R extends @Nullable Object> extends FutureTask<R> {
   private @Nullable R result;
   private List<Throwable> failures = List.of();
 
-  // The task itself closed the last handle to a built value, so there is no teardown left to come.
+  // The task itself ran the teardown, so there is none left to come.
   private boolean outlivesScope;
 
   Fork(Callable<R> task, ScopeStack stack) {
@@ -50,11 +56,9 @@ final class Fork<R extends @Nullable Object> extends FutureTask<R> {
     this.stack = stack;
   }
 
-  /** Returns the fork that this thread is running, if it belongs to {@code stack}. */
-  @SuppressWarnings("ReferenceEquality")
-  static @Nullable Fork<?> current(ScopeStack stack) {
-    Fork<?> fork = Thread.currentThread().isVirtual() ? CURRENT.get() : null;
-    return fork != null && fork.stack == stack ? fork : null;
+  /** Returns the fork that this thread is running, if any. */
+  static @Nullable Fork<?> current() {
+    return Thread.currentThread().isVirtual() ? CURRENT.get() : null;
   }
 
   void start(boolean interrupted) {
@@ -63,10 +67,16 @@ final class Fork<R extends @Nullable Object> extends FutureTask<R> {
     thread.start();
   }
 
+  boolean tryMarkInterrupted() {
+    return !interrupted.getAndSet(true);
+  }
+
+  boolean wasInterrupted() {
+    return interrupted.get();
+  }
+
   void interrupt() {
-    if (!interrupted.getAndSet(true)) {
-      thread.interrupt();
-    }
+    thread.interrupt();
   }
 
   /**
@@ -132,24 +142,29 @@ final class Fork<R extends @Nullable Object> extends FutureTask<R> {
 
   @Override
   protected void setException(Throwable failure) {
-    // Clean-up that failed on the way out of an interruption has failed all the same.
-    boolean expected = interrupted.get() && isInterruption(failure);
-    failures = expected ? List.of(failure.getSuppressed()) : List.of(failure);
+    List<Throwable> causes =
+        Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+            .limit(MAX_CAUSES)
+            .distinct()
+            .toList();
+    if (interrupted.get() && causes.stream().anyMatch(Fork::isInterruption)) {
+      // Clean-up that failed on the way out of an interruption has failed all the same.
+      failures = causes.stream().flatMap(cause -> Stream.of(cause.getSuppressed())).toList();
+    } else {
+      failures = List.of(failure);
+    }
     super.setException(failure);
   }
 
   private static boolean isInterruption(Throwable failure) {
-    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-        .limit(MAX_CAUSES)
-        .anyMatch(cause ->
-            switch (cause) {
-              case SocketTimeoutException _ -> false;
-              case InterruptedException _, InterruptedIOException _ -> true;
-              case ClosedByInterruptException _, FileLockInterruptionException _ -> true;
-              // How a virtual thread's socket call ends when it is interrupted.
-              case SocketException _ -> Thread.currentThread().isInterrupted();
-              default -> false;
-            });
+    return switch (failure) {
+      case SocketTimeoutException _ -> false;
+      case InterruptedException _, InterruptedIOException _ -> true;
+      case ClosedByInterruptException _, FileLockInterruptionException _ -> true;
+      // How a virtual thread's socket call ends when it is interrupted.
+      case SocketException _ -> Thread.currentThread().isInterrupted();
+      default -> false;
+    };
   }
 
   @Override

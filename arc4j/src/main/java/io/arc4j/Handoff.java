@@ -102,6 +102,9 @@ public final class Handoff {
 
     @Override
     public void run() {
+      if (isDone()) {
+        withdraw(); // Whoever completed it may still be running other dependents.
+      }
       Use<? super T, ? extends R, ?> task = body.getAndSet(null);
       if (task == null) {
         return;
@@ -115,6 +118,8 @@ public final class Handoff {
         }
       } catch (Throwable failure) {
         fail(failure, result);
+        // The thread may be the submitter's, whose interrupt this was.
+        Teardown.restoreInterrupt(/* wasPending= */ false, failure);
       }
     }
 

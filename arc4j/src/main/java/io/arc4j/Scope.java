@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * {@snippet class = "io.arc4j.Snippets" region = "scope"}
  *
  * <p>Every method may be called from any thread. Once a scope has been closed or moved, only its
- * own forks may still add to it. What a fork adds is not closed until that fork has ended.
+ * own forks may still add to it. What a fork adds takes that fork's place in the order: it is torn
+ * down, newest first, as soon as the fork has been awaited.
  *
  * <p>A scope keeps each entry, finished forks too, until it closes. Scopes that own one another may
  * nest to any depth.
@@ -70,7 +71,7 @@ public final class Scope implements AutoCloseable {
    *
    * <p>Whoever fetches the outcome from the future owns it. If nobody has by the time the teardown
    * reaches the fork, {@link #close} throws its failure, or closes its result if that is a handle
-   * or a scope.
+   * or a scope. A {@link Confined} result can be neither used nor closed there: share it.
    *
    * @param task the task
    * @param <R> the type of its result
@@ -111,21 +112,24 @@ public final class Scope implements AutoCloseable {
    * Closes each resource and waits for each fork, newest first, whatever fails. Does nothing if the
    * scope is already closed, or closing.
    *
-   * <p>If this thread is interrupted, it {@linkplain #cancel cancels} the forks, goes on waiting,
-   * and returns with the flag set. A fork that ends by an interruption that the scope caused has
-   * not failed. No resource sees a pending interrupt as it closes.
+   * <p>If this thread is interrupted, or is a fork that has been cancelled, it {@linkplain #cancel
+   * cancels} the forks and goes on waiting. An interrupt's flag is still set on return. A fork that
+   * ends by an interruption that the scope caused has not failed. No resource sees a pending
+   * interrupt as it closes.
+   *
+   * <p>A fork that closes its own scope waits for the others but not for itself, and must not touch
+   * the scope's resources afterwards.
    *
    * @throws DeinitException if the first failure was a checked exception; others pass through
-   * @throws IllegalStateException if one of the open scope's own forks calls this, which changes
-   *     nothing
    */
   @Override
   public void close() {
-    if (isOpen() && stack.callingFork() != null) {
-      throw new IllegalStateException(
-          "A fork closed its own Scope, which would have to wait for it. Call cancel() instead.");
-    }
     if (tryBeginClose()) {
+      // The exception that ends a cancelled fork has cleared the flag by the time it gets here.
+      Fork<?> caller = Fork.current();
+      if (caller != null && caller.wasInterrupted()) {
+        stack.cancel();
+      }
       Unwinding.tearDown(stack);
     }
   }

@@ -7,10 +7,17 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a {@link Scope} holds, which passes whole to the next scope at a move. Its monitor guards it
- * and the state of each scope that has held it. Nothing blocks, and no user code runs, under that.
+ * What a {@link Scope} holds, which passes whole to the next scope at a move. Its monitor guards
+ * it, its forks' additions, and the state of each scope that has held it. Nothing blocks, and no
+ * user code runs, under that.
  */
 final class ScopeStack {
+  /*
+   * What a fork adds cannot go on top. It would be closed under the fork that is using it; or, if
+   * the fork were awaited first, the teardown would wait for a loop before closing the newer entry
+   * that stops the loop. So additions stay with their fork, and join the stack once it has ended.
+   */
+
   // Resources and forks, newest first.
   private final Deque<Object> entries = new ArrayDeque<>(/* numElements= */ 3);
 
@@ -19,7 +26,6 @@ final class ScopeStack {
 
   private boolean hasForked;
   private boolean cancelled;
-  private boolean emptied;
 
   static ScopeStack of(AutoCloseable resource) {
     var stack = new ScopeStack();
@@ -29,35 +35,41 @@ final class ScopeStack {
 
   /**
    * Adds a resource, or starts and adds a fork. Through a scope that is no longer open, only the
-   * stack's own forks may: they are still inside its lifetime, and the teardown will wait for them.
+   * stack's own forks may, and only if the teardown has yet to pass them.
    */
   synchronized boolean tryPush(Object entry, Scope through) {
     Fork<?> caller = callingFork();
-    if (emptied || (caller == null && !through.isOpen())) {
+    if (caller == null ? !through.isOpen() : caller.isPassed) {
       return false;
     }
     if (entry instanceof Fork<?> fork) {
       hasForked = true;
-      fork.start(
-          /* interrupted= */ cancelled); // Under the lock, so that nobody joins it unstarted.
+      fork.start(/* interrupted= */ cancelled); // Under the lock, so nobody joins it unstarted.
     }
-    entries.push(entry);
-    if (caller != null) {
-      entries.push(caller); // It is older than what it added, but must end before that does.
+    if (caller == null) {
+      entries.push(entry);
+    } else {
+      caller.additions.add(entry);
     }
     return true;
   }
 
-  /** Takes the newest entry. Once that has been null, the stack takes no more. */
+  /** Takes the newest entry, for a teardown that has finished with the one before. */
   synchronized @Nullable Object pop() {
+    if (current instanceof Fork<?> ended) {
+      ended.isPassed = true;
+      ended.additions.forEach(entries::push);
+      ended.additions.clear();
+    }
     current = entries.poll();
-    emptied = current == null;
     return current;
   }
 
   /** Returns the fork of this stack that the current thread is running, if any. */
+  @SuppressWarnings("ReferenceEquality")
   synchronized @Nullable Fork<?> callingFork() {
-    return hasForked ? Fork.current(this) : null;
+    Fork<?> fork = hasForked ? Fork.current() : null;
+    return fork != null && fork.stack == this ? fork : null;
   }
 
   synchronized boolean isCancelled() {
@@ -66,26 +78,32 @@ final class ScopeStack {
 
   /** Interrupts each fork once: those here, those in nested scopes, and those yet to come. */
   void cancel() {
-    Deque<Object> pending = new ArrayDeque<>(markCancelled());
-    for (Object entry = pending.poll(); entry != null; entry = pending.poll()) {
-      if (entry instanceof Fork<?> fork) {
-        fork.interrupt();
-      } else if (entry instanceof Scope nested && !nested.isMoved()) {
-        pending.addAll(nested.stack.markCancelled());
-      }
+    List<Fork<?>> marked = new ArrayList<>();
+    List<ScopeStack> pending = new ArrayList<>(List.of(this));
+    while (!pending.isEmpty()) {
+      pending.removeLast().markCancelled(marked, pending);
     }
+    // Only now, or a fork that waits for another could take the other's interruption for a failure.
+    marked.forEach(Fork::interrupt);
   }
 
-  /** Returns the entries that the cancel has yet to reach. */
-  private synchronized List<Object> markCancelled() {
+  private synchronized void markCancelled(List<Fork<?>> marked, List<ScopeStack> nested) {
     if (cancelled) {
-      return List.of();
+      return;
     }
     cancelled = true;
-    List<Object> reached = new ArrayList<>(entries);
-    if (current != null) {
-      reached.add(current);
+    List<@Nullable Object> pending = new ArrayList<>(entries);
+    pending.add(current);
+    while (!pending.isEmpty()) {
+      Object entry = pending.removeLast();
+      if (entry instanceof Fork<?> fork) {
+        pending.addAll(fork.additions);
+        if (fork.tryMarkInterrupted()) {
+          marked.add(fork);
+        }
+      } else if (entry instanceof Scope scope && !scope.isMoved()) {
+        nested.add(scope.stack);
+      }
     }
-    return reached;
   }
 }

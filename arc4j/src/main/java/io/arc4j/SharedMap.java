@@ -35,7 +35,8 @@ public final class SharedMap<K, V> {
    * been torn down, with any parents that only it kept alive.
    *
    * <p>These waits go on through an interrupt, and leave the flag set. {@code open} may acquire
-   * other keys; as with locks, threads that do so in opposite orders deadlock.
+   * other keys; as with locks, threads that do so in opposite orders deadlock. So does a deinit
+   * that waits for another thread, such as one of its forks, while that acquires the same key.
    *
    * @param key the key, whose {@code equals} and {@code hashCode} must not change
    * @param open makes the key's value, on the calling thread and under no lock

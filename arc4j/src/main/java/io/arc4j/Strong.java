@@ -136,6 +136,10 @@ public final class Strong<T> implements AutoCloseable {
    * and reads as closed afterwards, though {@link Scope#cancel} still reaches its forks. A chain of
    * built values, each owning the next, may be any length.
    *
+   * <p>Like any deinit, this one does not see an interrupt that is pending when it starts. So the
+   * last close waits for the scope's forks, and does not stop them. To stop them, end {@code body}
+   * with {@code scope.own(scope::cancel)}.
+   *
    * @param body borrows the scope and returns the value
    * @param <T> the type of the value
    * @param <X> what {@code body} throws
@@ -217,7 +221,12 @@ public final class Strong<T> implements AutoCloseable {
     requireNonNull(body, "body");
     increment();
     R result = object.applyOrDecrement(body);
-    object.decrementAndMaybeDeinit();
+    try {
+      object.decrementAndMaybeDeinit();
+    } catch (RuntimeException | Error failure) {
+      Failures.cleanUpAfter(failure, () -> Consuming.discard(result));
+      throw failure;
+    }
     return result;
   }
 

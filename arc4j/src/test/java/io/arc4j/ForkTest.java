@@ -256,6 +256,8 @@ class ForkTest {
     scope.fork(() -> {
       try (var _ = journal.failing("local", inCleanUp)) {
         return untilInterrupted();
+      } catch (InterruptedException e) {
+        throw new IllegalStateException(e);
       }
     });
 
@@ -359,14 +361,71 @@ class ForkTest {
   }
 
   @Test
-  void aForkCannotCloseItsOwnScope() {
+  void aForkThatClosesItsOwnScopeWaitsForTheOthersOnly() {
+    Scope scope = Scope.open();
+    scope.own(journal.resource("buffer"));
+    scope.fork(endsAt(go, "other fork"));
+
+    Future<Throwable> closer =
+        scope.fork(() -> {
+          go.countDown();
+          scope.close();
+          return catchThrowable(() -> scope.own(journal.resource("too late")));
+        });
+
+    assertThat(join(closer)).isInstanceOf(IllegalStateException.class);
+    journal.assertIs("other fork", "buffer", "too late");
+  }
+
+  @Test
+  void aLoopThatForksIsStillStoppedByTheNewerEntry() throws Exception {
     try (Scope scope = Scope.open()) {
-      scope.own(journal.resource("buffer"));
-      assertThat(join(scope.fork(() -> catchThrowable(scope::close))))
-          .hasMessageContaining("A fork closed its own Scope");
-      journal.assertIs();
+      scope.fork(() -> {
+        await(go);
+        scope.own(journal.resource("connection"));
+        scope.fork(this::untilInterrupted);
+        return untilInterrupted();
+      });
+      scope.own(scope::cancel);
+      scope.own(journal.resource("newest"));
+      go.countDown();
+      await(started);
     }
-    journal.assertIs("buffer");
+    journal.assertIs("newest", "connection");
+  }
+
+  @RepeatedTest(50)
+  void aForkThatWaitsForAnotherIsNotFailedByTheirCancel() {
+    Scope scope = Scope.open();
+    Future<?> first = scope.fork(this::untilInterrupted);
+    for (int i = 0; i < 10; i++) {
+      scope.fork(this::untilInterrupted);
+    }
+    Future<?> second = scope.own(Scope.open()).fork(first::get);
+    Future<?> close = closing(scope::close);
+
+    scope.cancel();
+
+    join(close);
+    assertThat(second.state()).isEqualTo(Future.State.FAILED);
+  }
+
+  @Test
+  void aCancelReachesTheScopeThatAForkOpenedForItself() throws Exception {
+    Future<?> outer;
+    try (Scope scope = Scope.open()) {
+      outer =
+          scope.fork(() -> {
+            try (Scope local = Scope.open()) {
+              return local.fork(this::untilInterrupted).get();
+            }
+          });
+      await(started);
+      scope.cancel();
+    }
+    assertThat(outer.exceptionNow())
+        .isInstanceOf(InterruptedException.class)
+        .hasNoSuppressedExceptions();
   }
 
   @Test

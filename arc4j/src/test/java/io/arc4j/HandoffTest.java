@@ -18,6 +18,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -97,6 +98,28 @@ class HandoffTest {
     probe.assertClosedOnce();
     drain();
     probe.assertClosedOnce();
+  }
+
+  @Test
+  void aTaskDoesNotStartWhileItsFutureIsFailing() throws Exception {
+    var ran = new AtomicBoolean();
+    var future = Handoff.submit(_ -> {}, Strong.of(probe), _ -> ran.getAndSet(true));
+    var _ = future.whenComplete((_, _) -> ((Runnable) future).run());
+
+    future.completeExceptionally(new TimeoutException());
+
+    assertThat(ran).isFalse();
+    probe.assertClosedOnce();
+  }
+
+  @Test
+  void anInterruptThatEndsATaskIsStillTheThreads() {
+    Thread.currentThread().interrupt();
+
+    var future = Handoff.submit(Runnable::run, Strong.of(probe), _ -> pause());
+
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(future.exceptionNow()).isInstanceOf(InterruptedException.class);
   }
 
   @Test

@@ -163,6 +163,10 @@ public class HolderLincheckTest {
     private final SharedMap<Integer, AtomicInteger> map = new SharedMap<>();
     private final AtomicInteger open = new AtomicInteger();
 
+    OneKey() {
+      Interleavings.share(this);
+    }
+
     Strong<AtomicInteger> acquire() {
       return map.acquire(
           1,

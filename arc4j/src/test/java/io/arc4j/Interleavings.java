@@ -7,6 +7,7 @@ import org.jetbrains.lincheck.Lincheck;
 
 /** Runs three racers under Lincheck, which interleaves them at every shared access. */
 final class Interleavings {
+  static volatile Object shared;
   static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 2_000);
 
   /**
@@ -16,6 +17,10 @@ final class Interleavings {
     final AtomicInteger deinits = new AtomicInteger();
     final AtomicInteger frees = new AtomicInteger();
     final Strong<Subject> owner = Strong.of(this, Subject::deinit, Subject::free);
+
+    Subject() {
+      share(this);
+    }
 
     void deinit() {
       check(frees.get() == 0, "deinit after free");
@@ -54,6 +59,14 @@ final class Interleavings {
   }
 
   private Interleavings() {}
+
+  /**
+   * Lincheck does not switch threads at the plain and volatile fields of an object that it takes
+   * for one thread's own, and it cannot see what a lambda captures. A static field convinces it.
+   */
+  static void share(Object root) {
+    shared = root;
+  }
 
   static void explore(Runnable scenario) {
     Lincheck.runConcurrentTest(INTERLEAVINGS, scenario);

@@ -288,6 +288,32 @@ abstract class StrongContract<T> {
   }
 
   @Test
+  void aHandleThatUseCannotReturnIsClosed() {
+    var failure = new IllegalArgumentException();
+    var result = new Probe();
+    Strong<T> handle = failingWith(failure);
+
+    assertThatThrownBy(() ->
+            handle.use(_ -> {
+              handle.close();
+              return Strong.of(result);
+            }))
+        .isSameAs(failure);
+    result.assertClosedOnce();
+  }
+
+  @Test
+  void onlyHandlesOfOneObjectShareCounts() {
+    try (Strong<T> first = create();
+        Strong<T> second = first.retain();
+        Strong<T> child = first.project(value -> value)) {
+      first.close();
+      assertThat(second.sharesCountsWith(first)).isTrue();
+      assertThat(second.sharesCountsWith(child)).isFalse();
+    }
+  }
+
+  @Test
   void uncheckedFailuresPassThrough() {
     for (Throwable failure : List.of(new IllegalArgumentException(), new StackOverflowError())) {
       assertThatThrownBy(failingWith(failure)::close).isSameAs(failure);

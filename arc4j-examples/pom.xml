@@ -64,6 +64,7 @@
                   <!-- 2 is a wrong path, which the tour has explained better than Maven would. -->
                   <successCodes>0,2</successCodes>
                   <arguments>
+                    <argument>--enable-native-access=ALL-UNNAMED</argument>
                     <argument>-classpath</argument>
                     <classpath/>
                     <argument>io.arc4j.examples.tour.Tour</argument>

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A resource that counts its closes, and records any use after the first. */
-final class Probe implements AutoCloseable {
+public final class Probe implements AutoCloseable {
   private final AtomicInteger closes = new AtomicInteger();
   private volatile boolean usedAfterClose;
   private volatile Thread closer;
 
-  Probe use() {
+  public Probe use() {
     if (closes.get() > 0) {
       usedAfterClose = true;
     }
@@ -23,15 +23,15 @@ final class Probe implements AutoCloseable {
     closes.incrementAndGet();
   }
 
-  Thread closer() {
+  public Thread closer() {
     return closer;
   }
 
-  void assertOpen() {
+  public void assertOpen() {
     assertThat(closes).as("closes").hasValue(0);
   }
 
-  void assertClosedOnce() {
+  public void assertClosedOnce() {
     assertThat(closes).as("closes").hasValue(1);
     assertThat(usedAfterClose).as("used after close").isFalse();
   }

@@ -1,5 +1,8 @@
 package io.arc4j;
 
+import io.arc4j.offheap.Block;
+import io.arc4j.offheap.OffHeap;
+import java.lang.foreign.ValueLayout;
 import org.junit.jupiter.api.Nested;
 
 /** Runs the contract over every way that an object can come about and keep its counts. */
@@ -96,6 +99,14 @@ class StrongContractTest {
     Strong<AutoCloseable> create(Deinit<Object> deinit) {
       AutoCloseable resource = () -> deinit.run(this);
       return Strong.build(scope -> scope.own(resource));
+    }
+  }
+
+  @Nested
+  class AllocatedBlock extends StrongContract<Block> {
+    @Override
+    Strong<Block> create(Deinit<Object> deinit) {
+      return OffHeap.unlimited().allocate(ValueLayout.JAVA_LONG, deinit::run);
     }
   }
 

@@ -12,19 +12,19 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 
 /** Runs test code on other threads. Every wait is bounded, and failures come back to the caller. */
-final class Threads {
+public final class Threads {
   private static final int PATIENCE_SECONDS = 120;
 
   private Threads() {}
 
-  static <T> Future<T> start(Callable<T> task) {
+  public static <T> Future<T> start(Callable<T> task) {
     var future = new FutureTask<>(task);
     Thread.ofPlatform().daemon().start(future);
     return future;
   }
 
   /** Starts a task and returns once it is parked, or over. */
-  static Thread startUntilBlocked(Runnable task) {
+  public static Thread startUntilBlocked(Runnable task) {
     Thread thread = Thread.ofPlatform().daemon().start(task);
     while (thread.getState() == Thread.State.RUNNABLE) {
       Thread.onSpinWait();
@@ -32,21 +32,21 @@ final class Threads {
     return thread;
   }
 
-  static void onAnotherThread(Runnable task) {
+  public static void onAnotherThread(Runnable task) {
     run(Thread.ofPlatform(), task);
   }
 
-  static void onSmallStack(Runnable task) {
+  public static void onSmallStack(Runnable task) {
     run(Thread.ofPlatform().stackSize(256 * 1024), task);
   }
 
-  static void run(Thread.Builder builder, Runnable task) {
+  public static void run(Thread.Builder builder, Runnable task) {
     var future = new FutureTask<Void>(task, null);
     builder.start(future);
     join(future);
   }
 
-  static <T> T join(Future<T> future) {
+  public static <T> T join(Future<T> future) {
     try {
       return future.get(PATIENCE_SECONDS, SECONDS);
     } catch (ExecutionException | InterruptedException | TimeoutException e) {
@@ -54,12 +54,12 @@ final class Threads {
     }
   }
 
-  static void await(CountDownLatch latch) throws InterruptedException {
+  public static void await(CountDownLatch latch) throws InterruptedException {
     assertThat(latch.await(PATIENCE_SECONDS, SECONDS)).as("latch reached").isTrue();
   }
 
   /** Whether a full collection finds the referent unreachable. */
-  static boolean isCollected(WeakReference<?> reference) {
+  public static boolean isCollected(WeakReference<?> reference) {
     System.gc();
     return reference.refersTo(null);
   }

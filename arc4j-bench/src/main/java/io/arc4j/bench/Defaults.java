@@ -23,6 +23,8 @@ import org.openjdk.jmh.annotations.Warmup;
       "-Xmx1g",
       "-XX:+UseG1GC",
       "-XX:+AlwaysPreTouch",
+      "--add-opens=java.base/java.nio=ALL-UNNAMED", // For Arrow.
+      "-Dslf4j.internal.verbosity=ERROR",
       "--enable-native-access=ALL-UNNAMED",
       "--sun-misc-unsafe-memory-access=allow"
     })

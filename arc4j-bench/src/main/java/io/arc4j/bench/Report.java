@@ -3,6 +3,7 @@ package io.arc4j.bench;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The targets, and the Markdown tables that set a run's scores against them. */
@@ -74,7 +75,30 @@ final class Report {
           new Table(
               "`Scope.close`",
               new Row("100,000 resources", "Scopes.Closing.close:100000"),
-              new Row("1,000,000 resources", "Scopes.Closing.close:1000000")));
+              new Row("1,000,000 resources", "Scopes.Closing.close:1000000")),
+          allocation("Allocate 256 B, touch, free", "Here.free:%s:256", new Target(0.8, false)),
+          new Table(
+              "The same, against a shared arena",
+              new Row("`Arena.ofShared`", "Allocation.Here.free:SHARED:256"),
+              new Row("`OffHeap`", "Allocation.Here.free:ARC4J:256", new Target(0.002, false))),
+          allocation("Allocate 64 KiB, zero, touch, free", "Here.free:%s:65536", null),
+          allocation("256 B, freed on another thread", "Elsewhere.free:%s:256", null),
+          allocation("64 KiB, freed on another thread", "Elsewhere.free:%s:65536", null),
+          new Table(
+              "Open a view, read, close",
+              new Row("Netty's retain and release", "OneThread.netty"),
+              new Row("`View.confined`", "Views.openAndClose", new Target(1.5, false))),
+          new Table(
+              "Open a frame, allocate 256 B, close",
+              new Row("`Arena.ofConfined`", "Views.confinedArena"),
+              new Row("`NativeStack`", "Views.frame", new Target(0.5, false))),
+          new Table(
+              "Sum 1 MiB",
+              new Row("a plain segment", "Views.sumPlain"),
+              new Row("through a view", "Views.sumView", new Target(1.05, false)),
+              new Row("plain, beside constant `malloc` and `free`", "Views.sumBeside:MALLOC"),
+              new Row("plain, beside constant `OffHeap` frees", "Views.sumBeside:ARC4J"),
+              new Row("plain, beside constant shared arena closes", "Views.sumBeside:SHARED")));
 
   private static final List<Size> SIZES =
       List.of(
@@ -88,6 +112,20 @@ final class Report {
           new Size("`Confined`", "confinedHandle", List.of()));
 
   private Report() {}
+
+  private static Table allocation(String title, String pattern, @Nullable Target target) {
+    UnaryOperator<String> benchmark = allocator -> "Allocation." + pattern.formatted(allocator);
+    return new Table(
+        title,
+        new Row("Netty's default allocator", benchmark.apply("NETTY")),
+        new Row("Netty's pooled allocator", benchmark.apply("POOLED")),
+        new Row("Arrow", benchmark.apply("ARROW")),
+        new Row("`allocateDirect`", benchmark.apply("DIRECT")),
+        new Row("`Arena.ofConfined`", benchmark.apply("CONFINED")),
+        new Row("`Arena.ofShared`", benchmark.apply("SHARED")),
+        new Row("bare `malloc`", benchmark.apply("MALLOC")),
+        new Row("`OffHeap`, with a view", benchmark.apply("ARC4J"), target));
+  }
 
   /** Renders the rows that {@code scores} has; a ratio needs the peer from the same run. */
   static String render(Map<String, Score> scores) {
@@ -131,13 +169,18 @@ final class Report {
     }
     return String.format(
         Locale.ROOT,
-        "| %s | %.2f +/- %.2f | %d | %.2f | %s |\n",
+        "| %s | %s +/- %s | %d | %s | %s |\n",
         row.label(),
-        score.nanos(),
-        score.error(),
+        figure(score.nanos()),
+        figure(score.error()),
         bytes,
-        ratio,
+        figure(ratio),
         verdict);
+  }
+
+  private static String figure(double value) {
+    return String.format(
+        Locale.ROOT, value < 0.01 ? "%.4f" : value < 100 ? "%.2f" : "%,.0f", value);
   }
 
   private static double bytes(Map<String, Score> scores, String footprint) {

@@ -1,14 +1,23 @@
 package io.arc4j.examples;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.arc4j.RefCounts;
 import io.arc4j.Strong;
+import io.arc4j.Use;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class RecipesTest {
   @Test
@@ -42,6 +51,33 @@ class RecipesTest {
       assertThat(leaf.get().path()).isEqualTo("leaf");
       assertThat(root.counts().state()).isEqualTo(RefCounts.State.DEAD);
       assertThat(branch.counts().state()).isEqualTo(RefCounts.State.FREED);
+    }
+  }
+
+  @Test
+  void aReaderKeepsItsVersionOfTheIndexThroughASwapAndAClose(@TempDir Path directory)
+      throws Exception {
+    Path first = Files.write(directory.resolve("first"), new byte[] {1});
+    Path second = Files.write(directory.resolve("second"), new byte[] {2});
+    Use<MemorySegment, Byte, RuntimeException> version = bytes -> bytes.get(JAVA_BYTE, 0);
+    try (var index = new MappedIndex();
+        var otherThread = Executors.newSingleThreadExecutor()) {
+      index.replace(first);
+
+      List<Byte> seen =
+          index.read(old -> {
+            Future<Byte> newer =
+                otherThread.submit(() -> {
+                  try (index) {
+                    index.replace(second);
+                    return index.read(version);
+                  }
+                });
+            return List.of(newer.get(), version.apply(old));
+          });
+
+      assertThat(seen).containsExactly((byte) 2, (byte) 1);
+      assertThatIllegalStateException().isThrownBy(() -> index.read(version));
     }
   }
 

@@ -4,6 +4,8 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** An allocator's gauges. The bytes in use never pass the limit, not even for a moment. */
 final class Budget {
+  static final long NO_LIMIT = Long.MAX_VALUE;
+
   private final long limit;
   private final AtomicLong used = new AtomicLong();
   private final AtomicLong peak = new AtomicLong();
@@ -12,8 +14,15 @@ final class Budget {
     this.limit = limit;
   }
 
+  /** Refuses early what a charge would. With no limit, it is for the system to refuse. */
+  void checkLimit(long bytes) {
+    if (limit != NO_LIMIT) {
+      checkRoom(bytes);
+    }
+  }
+
   /** Returns the bytes in use, if there is room for more. */
-  long checkRoom(long bytes) {
+  private long checkRoom(long bytes) {
     long current = used.get();
     if (bytes > limit - current) {
       throw new OffHeapLimitException(bytes, current, limit);

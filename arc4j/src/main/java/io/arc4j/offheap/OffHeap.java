@@ -49,7 +49,7 @@ public final class OffHeap {
    * @return the allocator
    */
   public static OffHeap unlimited() {
-    return new OffHeap(Long.MAX_VALUE);
+    return new OffHeap(Budget.NO_LIMIT);
   }
 
   /**
@@ -210,7 +210,7 @@ public final class OffHeap {
 
   private Strong<Block> newBlock(long bytes, long alignment, Deinit<Block> deinit) {
     Libc.checkRequest(bytes, alignment);
-    budget.checkRoom(bytes);
+    budget.checkLimit(bytes);
     // aligned_alloc is not portable, and would not leave room for the header.
     long aligned = Math.max(alignment, MALLOC_ALIGNMENT);
     long start = Libc.allocateZeroed(bytes + ExportHeader.BYTES + aligned - MALLOC_ALIGNMENT);

@@ -1,14 +1,15 @@
 package io.arc4j.examples.tour;
 
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.arc4j.Strong;
+import io.arc4j.offheap.Block;
+import io.arc4j.offheap.OffHeap;
+import io.arc4j.offheap.View;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.FileVisitResult;
@@ -18,9 +19,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -33,6 +32,7 @@ final class SharedFiles {
   private static final int FILES_SHOWN = 5;
 
   private final PrintStream out;
+  private final OffHeap heap = OffHeap.unlimited();
   private final Map<Checksum, ExecutorService> workers = new EnumMap<>(Checksum.class);
 
   // Each deinit gives a permit back, so a large tree never has more than this many files mapped.
@@ -82,32 +82,30 @@ final class SharedFiles {
 
   private void share(Path file, String name) throws IOException {
     Map<Checksum, String> sums = new ConcurrentSkipListMap<>();
-    List<Runnable> starts = new ArrayList<>();
-    try (Strong<MemorySegment> whole = map(file);
-        Strong<MemorySegment> mapping =
-            whole.child(bytes -> bytes, _ -> lastOwnerLeft(name, sums))) {
+    Map<Checksum, Strong<Block>> owners = new EnumMap<>(Checksum.class);
+    try (Strong<Block> mapping = map(file, () -> lastOwnerLeft(name, sums))) {
       room.acquireUninterruptibly();
-      workers.forEach((checksum, worker) -> {
-        Strong<MemorySegment> mine = mapping.retain();
-        starts.add(() ->
-            worker.execute(() -> {
-              try (mine) {
-                sums.put(checksum, checksum.of(mine.get()));
+      workers.keySet().forEach(checksum -> owners.put(checksum, mapping.retain()));
+    }
+    // Only now, so that the workers are the only owners and one of them is sure to be the last.
+    owners.forEach((checksum, mine) ->
+        requireNonNull(workers.get(checksum))
+            .execute(() -> {
+              try (mine;
+                  View view = View.confined(mine)) {
+                sums.put(checksum, checksum.of(view.segment()));
               } catch (InternalError e) {
                 say(name, "shrank while it was being read");
               }
             }));
-      });
-    }
-    // Only now, so that the workers are the only owners and one of them is sure to be the last.
-    starts.forEach(Runnable::run);
   }
 
-  @SuppressWarnings("MustBeClosedChecker") // The handle closes it.
-  private static Strong<MemorySegment> map(Path file) throws IOException {
-    try (Strong<Arena> arena = Strong.of(Arena.ofShared());
-        FileChannel channel = FileChannel.open(file)) {
-      return arena.project(owner -> channel.map(READ_ONLY, 0, channel.size(), owner));
+  private Strong<Block> map(Path file, AutoCloseable onceUnmapped) throws IOException {
+    try (Strong<Block> mapping = heap.map(file, READ_ONLY)) {
+      return Strong.build(scope -> {
+        scope.own(onceUnmapped);
+        return scope.own(mapping).get();
+      });
     }
   }
 

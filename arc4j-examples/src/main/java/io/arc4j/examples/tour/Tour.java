@@ -26,6 +26,8 @@ public final class Tour {
     lifetimes.weak();
     out.println("\n5. Owners of each other never deinit, unless one link is weak");
     lifetimes.cycles();
+    out.println("\n6. Peak resident memory above an idle JVM, after using 512 blocks of 256 KiB");
+    MissingRelease.chart(out);
     return found;
   }
 }

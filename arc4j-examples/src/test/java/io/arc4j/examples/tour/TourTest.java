@@ -21,10 +21,10 @@ import org.junit.jupiter.api.io.TempDir;
 class TourTest {
   @TempDir Path directory;
 
-  private static String tour(Object directory, boolean found) throws Exception {
+  private static String checksums(Object directory, boolean found) throws Exception {
     var bytes = new ByteArrayOutputStream();
-    assertThat(Tour.run(directory.toString(), new PrintStream(bytes, true, UTF_8)))
-        .isEqualTo(found);
+    var part = new SharedFiles(new PrintStream(bytes, true, UTF_8));
+    assertThat(part.checksum(directory.toString())).isEqualTo(found);
     return bytes.toString(UTF_8);
   }
 
@@ -32,7 +32,7 @@ class TourTest {
   void aWorkerUnmapsTheFileAfterAllThreeChecksums() throws Exception {
     Files.writeString(directory.resolve("check"), "123456789");
 
-    assertThat(tour(directory, true))
+    assertThat(checksums(directory, true))
         .containsPattern(
             "check: crc32=cbf43926 crc32c=e3069283 adler32=091e01de, unmapped by (crc|adler)32")
         .contains("Files mapped and unmapped: 1 (");
@@ -57,7 +57,7 @@ class TourTest {
       Files.writeString(folder.resolve("file " + i), "content " + i);
     }
 
-    assertThat(tour(directory, true))
+    assertThat(checksums(directory, true))
         .contains("Files mapped and unmapped: 300 (", "0 mappings, 0 descriptors")
         .doesNotContain("by main");
   }
@@ -80,25 +80,48 @@ class TourTest {
     Files.createFile(directory.resolve("\033[2Jempty"));
     Files.createSymbolicLink(directory.resolve("dangling"), Path.of("nowhere"));
     // It has a size, and even root cannot map it.
-    Files.createSymbolicLink(directory.resolve("cpus"), Path.of("/sys/devices/system/cpu/online"));
+    Path link =
+        Files.createSymbolicLink(
+            directory.resolve("cpus"), Path.of("/sys/devices/system/cpu/online"));
 
-    assertThat(tour(directory, true))
+    assertThat(checksums(directory, true))
         .contains("?[2Jempty: empty, so", "dangling: not a regular file", "unmapped: 0")
         .containsPattern("cpus: (cannot be read|empty)")
         .doesNotContain("Exception");
+    Files.delete(link); // JUnit would warn of it.
+  }
+
+  @Test
+  @EnabledOnOs(LINUX)
+  void aMissingCloseShowsInResidentMemory() throws Exception {
+    var bytes = new ByteArrayOutputStream();
+    MissingRelease.chart(new PrintStream(bytes, true, UTF_8));
+
+    double[] mebibytes =
+        bytes
+            .toString(UTF_8)
+            .lines()
+            .mapToDouble(line -> Double.parseDouble(line.replaceAll(".*:| MiB.*", "")))
+            .toArray();
+    assertThat(mebibytes).hasSize(3);
+    assertThat(mebibytes[0]).isLessThan(48);
+    assertThat(mebibytes[1]).isGreaterThan(96);
   }
 
   @Test
   void aWrongPathGetsAPlainLine() throws Exception {
-    assertThat(tour(directory.resolve("missing"), false))
+    assertThat(checksums(directory.resolve("missing"), false))
         .contains("missing: no such file or directory");
-    assertThat(tour(Files.createFile(directory.resolve("file")), false))
+    assertThat(checksums(Files.createFile(directory.resolve("file")), false))
         .contains("file: not a directory");
   }
 
   @Test
   void objectsLiveAndDieAsTheHeadingsSay() throws Exception {
-    assertThat(tour(directory, true).replaceAll(" +", " "))
+    var bytes = new ByteArrayOutputStream();
+    assertThat(Tour.run(directory.toString(), new PrintStream(bytes, true, UTF_8))).isTrue();
+
+    assertThat(bytes.toString(UTF_8).replaceAll(" +", " "))
         .containsSubsequence(
             "with the close: init a, use a, deinit a, scope left",
             "without it: init b, use b, scope left",

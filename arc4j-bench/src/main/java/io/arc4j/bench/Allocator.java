@@ -1,0 +1,149 @@
+package io.arc4j.bench;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.arc4j.Strong;
+import io.arc4j.offheap.Block;
+import io.arc4j.offheap.OffHeap;
+import io.arc4j.offheap.View;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.nio.ByteBuffer;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.RootAllocator;
+
+/**
+ * The contenders in native memory. Each allocates a buffer and writes a long to it. arc4j and the
+ * JDK always zero their memory; the others are made to only at {@link #LARGE}.
+ */
+@SuppressWarnings({"restricted", "MustBeClosedChecker"})
+public enum Allocator {
+  ARC4J {
+    @Override
+    Object allocate(int bytes) {
+      Strong<Block> block = HEAP.allocate(bytes);
+      try (View view = View.confined(block)) {
+        view.segment().set(JAVA_LONG, 0, 1);
+      }
+      return block;
+    }
+  },
+  NETTY {
+    @Override
+    Object allocate(int bytes) {
+      return netty(ByteBufAllocator.DEFAULT, bytes);
+    }
+
+    @Override
+    void free(Object buffer) {
+      ((ByteBuf) buffer).release();
+    }
+  },
+  POOLED {
+    @Override
+    Object allocate(int bytes) {
+      return netty(PooledByteBufAllocator.DEFAULT, bytes);
+    }
+
+    @Override
+    void free(Object buffer) {
+      ((ByteBuf) buffer).release();
+    }
+  },
+  ARROW {
+    @Override
+    Object allocate(int bytes) {
+      ArrowBuf buffer = ARROW_ROOT.buffer(bytes);
+      if (bytes == LARGE) {
+        buffer.setZero(0L, bytes);
+      }
+      buffer.setLong(0, 1);
+      return buffer;
+    }
+  },
+  DIRECT {
+    @Override
+    Object allocate(int bytes) {
+      return ByteBuffer.allocateDirect(bytes).putLong(0, 1);
+    }
+
+    @Override
+    void free(Object buffer) {} // The collector does.
+  },
+  CONFINED {
+    @Override
+    Object allocate(int bytes) {
+      return touch(Arena.ofConfined(), bytes);
+    }
+  },
+  SHARED {
+    @Override
+    Object allocate(int bytes) {
+      return touch(Arena.ofShared(), bytes);
+    }
+  },
+  MALLOC {
+    @Override
+    Object allocate(int bytes) {
+      try {
+        MemorySegment memory =
+            ((MemorySegment) C_MALLOC.invokeExact((long) bytes)).reinterpret(bytes);
+        if (bytes == LARGE) {
+          memory.fill((byte) 0);
+        }
+        memory.set(JAVA_LONG, 0, 1);
+        return memory;
+      } catch (Throwable e) {
+        throw new AssertionError(e);
+      }
+    }
+
+    @Override
+    void free(Object buffer) {
+      try {
+        C_FREE.invokeExact((MemorySegment) buffer);
+      } catch (Throwable e) {
+        throw new AssertionError(e);
+      }
+    }
+  };
+
+  static final int LARGE = 65536;
+
+  private static final OffHeap HEAP = OffHeap.withLimit(1L << 30);
+  private static final RootAllocator ARROW_ROOT = new RootAllocator();
+  private static final MethodHandle C_MALLOC =
+      link("malloc", FunctionDescriptor.of(ADDRESS, JAVA_LONG));
+  private static final MethodHandle C_FREE = link("free", FunctionDescriptor.ofVoid(ADDRESS));
+
+  abstract Object allocate(int bytes);
+
+  void free(Object buffer) throws Exception {
+    ((AutoCloseable) buffer).close();
+  }
+
+  private static ByteBuf netty(ByteBufAllocator allocator, int bytes) {
+    ByteBuf buffer = allocator.directBuffer(bytes);
+    if (bytes == LARGE) {
+      buffer.setZero(0, bytes);
+    }
+    return buffer.setLong(0, 1);
+  }
+
+  private static Arena touch(Arena arena, int bytes) {
+    arena.allocate(bytes, 8).set(JAVA_LONG, 0, 1);
+    return arena;
+  }
+
+  private static MethodHandle link(String name, FunctionDescriptor descriptor) {
+    Linker linker = Linker.nativeLinker();
+    return linker.downcallHandle(linker.defaultLookup().find(name).orElseThrow(), descriptor);
+  }
+}

@@ -1,0 +1,122 @@
+package io.arc4j.offheap;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.channels.FileChannel.MapMode.PRIVATE;
+import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
+import static java.nio.channels.FileChannel.MapMode.READ_WRITE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.SPARSE;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.arc4j.ChildProcess;
+import io.arc4j.Strong;
+import io.arc4j.Unowned;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+class MappingTest {
+  private final OffHeap heap = OffHeap.withLimit(0);
+
+  @TempDir Path directory;
+
+  private Path file(String content) throws IOException {
+    return Files.writeString(directory.resolve("file"), content);
+  }
+
+  @Test
+  void aWriteToAReadOnlyMappingThrows() throws Exception {
+    String file = file("abc").toString();
+
+    assertThat(ChildProcess.java(WriteToReadOnly.class, file)).contains("refused");
+    assertThat(Path.of(file)).hasContent("abc");
+  }
+
+  static final class WriteToReadOnly {
+    public static void main(String[] args) throws IOException {
+      try (Strong<Block> whole = OffHeap.unlimited().map(Path.of(args[0]), READ_ONLY);
+          Strong<Block> slice = Block.slice(whole, 1, 1);
+          View confined = View.confined(whole);
+          View shared = View.shared(slice)) {
+        for (View view : List.of(confined, shared)) {
+          assertThatThrownBy(() -> view.segment().set(JAVA_BYTE, 0, (byte) 1))
+              .hasMessageContaining("read-only");
+          assertThatThrownBy(() -> view.segment().asByteBuffer().put((byte) 1))
+              .isInstanceOf(ReadOnlyBufferException.class);
+        }
+        System.out.println("refused");
+      }
+    }
+  }
+
+  @Test
+  void aWriteReachesTheFileUnlessTheMappingIsPrivate() throws IOException {
+    Path file = file("abc");
+    for (FileChannel.MapMode mode : List.of(READ_WRITE, PRIVATE)) {
+      try (Strong<Block> whole = heap.map(file, mode);
+          Strong<Block> slice = Block.slice(whole, 1, 1);
+          View view = View.confined(slice)) {
+        view.segment().fill((byte) (mode.equals(PRIVATE) ? 'p' : 'w'));
+        view.force();
+      }
+      assertThat(file).hasContent("awc");
+    }
+  }
+
+  @Test
+  void anEmptyFileMaps() throws IOException {
+    try (Strong<Block> block = heap.map(file(""), READ_WRITE);
+        View view = View.confined(block)) {
+      assertThat(view.segment().byteSize()).isZero();
+      view.force();
+    }
+  }
+
+  @Test
+  void aFileOfFiveGibibytesMaps() throws IOException {
+    long size = 5L << 30;
+    Path file = directory.resolve("sparse");
+    try (var channel = FileChannel.open(file, CREATE_NEW, WRITE, SPARSE)) {
+      channel.write(ByteBuffer.wrap(new byte[] {7}), size - 1);
+    }
+
+    try (Strong<Block> block = heap.map(file, READ_ONLY);
+        View view = View.confined(block)) {
+      assertThat(view.segment().byteSize()).isEqualTo(size);
+      assertThat(view.segment().get(JAVA_BYTE, size - 1)).isEqualTo((byte) 7);
+    }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void theFileIsUnmappedWithTheLastUnownedHandle() throws IOException {
+    String name = file("abc").toRealPath().toString();
+    Path maps = Path.of("/proc/self/maps");
+    try (Strong<Block> block = heap.map(Path.of(name), READ_ONLY);
+        Unowned<Block> _ = block.unowned()) {
+      block.close();
+      assertThat(maps).content().contains(name);
+    }
+    assertThat(maps).content().doesNotContain(name);
+  }
+
+  @Test
+  void whatIsNotAFileIsNamed() {
+    assertThatThrownBy(() -> heap.map(directory, READ_ONLY))
+        .hasMessage(directory + ": Not a regular file");
+    assertThatThrownBy(() -> heap.map(directory.resolve("missing"), READ_WRITE))
+        .isInstanceOf(NoSuchFileException.class);
+    assertThat(directory).isEmptyDirectory();
+  }
+}

@@ -1,0 +1,113 @@
+package io.arc4j.offheap;
+
+import static io.arc4j.Threads.onAnotherThread;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.arc4j.Strong;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.channels.AsynchronousFileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ViewTest {
+  private final OffHeap heap = OffHeap.unlimited();
+
+  @AfterEach
+  void theGaugeIsBackAtZero() {
+    assertThat(heap.usedBytes()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void whatWasKeptPastAViewThrowsThoughTheBytesAreReallocated(boolean shared) {
+    Strong<Block> block = heap.allocate(256);
+    View view = shared ? View.shared(block) : View.confined(block);
+    MemorySegment segment = view.segment();
+    MemorySegment slice = segment.asSlice(8, 8);
+    ByteBuffer buffer = segment.asByteBuffer();
+    view.close();
+    view.close();
+    assertThat(block.counts().strong()).isOne();
+    block.close();
+
+    try (Strong<Block> _ = heap.allocate(256)) {
+      assertThatIllegalStateException().isThrownBy(() -> segment.get(JAVA_BYTE, 0));
+      assertThatIllegalStateException().isThrownBy(() -> slice.fill((byte) 1));
+      assertThatIllegalStateException().isThrownBy(buffer::get);
+      assertThatIllegalStateException().isThrownBy(() -> buffer.slice().put((byte) 1));
+      assertThatIllegalStateException()
+          .isThrownBy(view::segment)
+          .withMessageContaining("after close()");
+      assertThatIllegalStateException().isThrownBy(view::force);
+      assertThatIllegalStateException().isThrownBy(() -> View.confined(block));
+    }
+    assertThatNullPointerException().isThrownBy(() -> View.confined(null)).withMessage("block");
+  }
+
+  @Test
+  void aConfinedViewRefusesOtherThreadsAndStaysOpen() {
+    try (Strong<Block> block = heap.allocate(8);
+        View view = View.confined(block)) {
+      onAnotherThread(() -> {
+        assertThatThrownBy(() -> view.segment().get(JAVA_BYTE, 0))
+            .isInstanceOf(WrongThreadException.class);
+        assertThatThrownBy(view::close).isInstanceOf(WrongThreadException.class);
+      });
+      assertThat(view.segment().get(JAVA_BYTE, 0)).isZero();
+      assertThat(block.counts().strong()).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void aSharedViewSuitsAnAsynchronousChannelAndClosesAnywhere(@TempDir Path directory)
+      throws Exception {
+    Path file = Files.writeString(directory.resolve("file"), "text");
+    try (Strong<Block> block = heap.allocate(5);
+        View view = View.shared(block);
+        var channel = AsynchronousFileChannel.open(file)) {
+      block.close();
+      assertThat(channel.read(view.segment().asByteBuffer(), 0).get()).isEqualTo(4);
+      assertThat(view.segment().getString(0)).isEqualTo("text");
+
+      onAnotherThread(view::close);
+
+      assertThat(heap.usedBytes()).isZero();
+    }
+  }
+
+  @Test
+  void aHandleWrappedAroundABorrowedBlockCannotReachFreedBytes() {
+    try (Strong<Block> genuine = heap.allocate(8);
+        Strong<Block> forged = Strong.of(genuine.get(), _ -> {})) {
+      try (Strong<Block> slice = Block.slice(forged, 0, 4);
+          View view = View.confined(forged)) {
+        genuine.close();
+        view.segment().set(JAVA_INT, 0, 7);
+        view.close();
+
+        try (View part = View.confined(slice)) {
+          assertThat(part.segment().get(JAVA_INT, 0)).isEqualTo(7);
+          assertThat(heap.usedBytes()).isEqualTo(8);
+        }
+      }
+      assertThat(heap.usedBytes()).isZero();
+      assertThatIllegalStateException()
+          .isThrownBy(() -> View.confined(forged))
+          .withMessageContaining("after it was freed");
+      assertThatIllegalStateException().isThrownBy(() -> Block.slice(forged, 0, 1));
+      assertThatIllegalStateException().isThrownBy(() -> NativeRef.exportData(forged));
+      assertThat(forged.counts().strong()).isOne();
+    }
+  }
+}

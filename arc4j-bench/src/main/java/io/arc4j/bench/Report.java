@@ -95,7 +95,11 @@ final class Report {
           new Table(
               "Sum 1 MiB",
               new Row("a plain segment", "Views.sumPlain"),
-              new Row("through a view", "Views.sumView", new Target(1.05, false)),
+              new Row("through a view, loop inlined", "Views.sumView", new Target(1.05, false)),
+              new Row(
+                  "through a view, loop compiled apart",
+                  "Views.sumViewApart",
+                  new Target(1.05, false)),
               new Row("plain, beside constant `malloc` and `free`", "Views.sumBeside:MALLOC"),
               new Row("plain, beside constant `OffHeap` frees", "Views.sumBeside:ARC4J"),
               new Row("plain, beside constant shared arena closes", "Views.sumBeside:SHARED")));

@@ -12,6 +12,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.CompilerControl;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
@@ -95,6 +96,19 @@ public class Views extends Defaults {
     try (View view = View.confined(block)) {
       return sum(view.segment());
     }
+  }
+
+  @Benchmark
+  public long sumViewApart() {
+    try (View view = View.confined(block)) {
+      return sumApart(view.segment());
+    }
+  }
+
+  /** The loop as it is when a caller is too large, or too cold, for the JIT to inline it. */
+  @CompilerControl(CompilerControl.Mode.DONT_INLINE)
+  private static long sumApart(MemorySegment bytes) {
+    return sum(bytes);
   }
 
   @Benchmark

@@ -6,6 +6,7 @@ import io.arc4j.Deinit;
 import io.arc4j.Strong;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -22,9 +23,9 @@ public final class Block {
   private final long bytes;
   private final boolean isSlice;
 
-  // The first handle, open or not, by which own() knows the others. A racy read may miss it, and
-  // then takes the way that is safe for any handle.
-  private @Nullable Strong<Block> first;
+  // The first handle, open or not, by which own() knows the others. Transient tells a leak report
+  // that it owns nothing.
+  private transient @Nullable Strong<Block> first;
 
   private Block(Storage storage, long address, long bytes, boolean isSlice) {
     this.storage = storage;
@@ -36,8 +37,7 @@ public final class Block {
   /** Returns the first handle to the whole of some storage. */
   static Strong<Block> of(Storage storage, long address, long bytes, Deinit<Block> deinit) {
     var block = new Block(storage, address, bytes, /* isSlice= */ false);
-    block.first = Strong.of(block, deinit, Block::unpin);
-    return block.first;
+    return block.adoptFirst(Strong.of(block, deinit, freed -> freed.storage.free()));
   }
 
   /**
@@ -54,8 +54,7 @@ public final class Block {
       Block of = whole.get();
       Objects.checkFromIndexSize(offset, bytes, of.bytes);
       var part = new Block(of.storage, of.address + offset, bytes, /* isSlice= */ true);
-      part.first = whole.project(_ -> part);
-      return part.first;
+      return part.adoptFirst(whole.project(_ -> part));
     }
   }
 
@@ -80,10 +79,8 @@ public final class Block {
    * this pins the storage too, or throws if it is too late.
    */
   static Strong<Block> own(Strong<Block> handle) {
-    Strong<Block> genuine = requireNonNull(handle, "block").get().first;
-    return genuine != null && handle.sharesCountsWith(genuine)
-        ? handle.retain()
-        : handle.child(Block::pin, Block::unpin);
+    Strong<Block> genuine = requireNonNull(requireNonNull(handle, "block").get().first);
+    return handle.sharesCountsWith(genuine) ? handle.retain() : pinned(handle, genuine);
   }
 
   boolean hasHeader() {
@@ -98,12 +95,31 @@ public final class Block {
     storage.force(address, bytes);
   }
 
+  private Strong<Block> adoptFirst(Strong<Block> handle) {
+    first = handle;
+    VarHandle.storeStoreFence(); // As after a constructor, for a handle that is published racily.
+    return handle;
+  }
+
+  private static Strong<Block> pinned(Strong<Block> handle, Strong<Block> genuine) {
+    try (Strong<Block> pin = handle.child(Block::pin, block -> block.storage.unpin())) {
+      if (genuine.counts().strong() == 0) {
+        throw tooLate();
+      }
+      return pin.move();
+    }
+  }
+
   private Block pin() {
-    storage.pin();
+    if (!storage.tryPin()) {
+      throw tooLate();
+    }
     return this;
   }
 
-  private void unpin() throws Exception {
-    storage.unpin();
+  private static IllegalStateException tooLate() {
+    return new IllegalStateException(
+        "Block was used after its last owner closed, through a handle that did not keep it alive."
+            + " Share a block with retain(), and do not wrap what get() lends.");
   }
 }

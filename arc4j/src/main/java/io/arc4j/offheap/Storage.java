@@ -19,25 +19,38 @@ abstract sealed class Storage {
     }
   }
 
-  // Holds on the bytes, beyond the block's own; see Block.own. -1, which is final, once given back.
+  /*
+   * A pin is a hold on the bytes beside the block's own; see Block.own. Few blocks ever have one, so
+   * the free should not pay an atomic for them. A pinner adds its pin and then reads the block's
+   * strong count; the last owner takes that count to zero and then reads the pins. All four accesses
+   * are volatile, so either the pinner backs out or the free sees it.
+   * Test: OffHeapRaces.ForgedViewAgainstLastClose.
+   */
+
+  // The number of pins, less one once a block that had some has let go. -1 is final.
   private volatile long pins;
 
-  final void pin() {
+  /** Adds a pin, unless the bytes are known to have gone. The caller must then check the block. */
+  final boolean tryPin() {
     long current;
     do {
       current = pins;
-      if (current < 0) {
-        throw new IllegalStateException(
-            "Block was used after it was freed, through a handle that did not keep it alive."
-                + " Share a block with retain(), and do not wrap what get() lends.");
-      }
-    } while (!PINS.compareAndSet(this, current, current + 1));
+    } while (current >= 0 && !PINS.compareAndSet(this, current, current + 1));
+    return current >= 0;
   }
 
-  /** Gives up a pin, or the block's own hold. The last gives the bytes back. */
   final void unpin() throws Exception {
     if ((long) PINS.getAndAdd(this, -1L) == 0) {
       giveBack();
+    }
+  }
+
+  /** Gives up the block's own hold. */
+  final void free() throws Exception {
+    if (pins == 0) {
+      giveBack();
+    } else {
+      unpin();
     }
   }
 

@@ -104,7 +104,7 @@ class ViewTest {
       assertThat(heap.usedBytes()).isZero();
       assertThatIllegalStateException()
           .isThrownBy(() -> View.confined(forged))
-          .withMessageContaining("after it was freed");
+          .withMessageContaining("after its last owner closed");
       assertThatIllegalStateException().isThrownBy(() -> Block.slice(forged, 0, 1));
       assertThatIllegalStateException().isThrownBy(() -> NativeRef.exportData(forged));
       assertThat(forged.counts().strong()).isOne();

@@ -65,6 +65,7 @@
                   <successCodes>0,2</successCodes>
                   <arguments>
                     <argument>--enable-native-access=ALL-UNNAMED</argument>
+                    <argument>-Dstdout.encoding=UTF-8</argument>
                     <argument>-classpath</argument>
                     <classpath/>
                     <argument>io.arc4j.examples.tour.Tour</argument>

@@ -14,6 +14,18 @@
 
   <dependencies>
     <dependency>
+      <!-- For LeakCheck alone, whose users have it. -->
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
       <version>3.3.1</version>
@@ -101,6 +113,7 @@
         <artifactId>maven-javadoc-plugin</artifactId>
         <configuration>
           <doclint>all</doclint>
+          <excludePackageNames>io.arc4j.internal</excludePackageNames>
           <failOnWarnings>true</failOnWarnings>
           <quiet>true</quiet>
           <additionalOptions>

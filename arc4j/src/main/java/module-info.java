@@ -1,7 +1,12 @@
 /** Automatic reference counting: a shared resource is closed the moment its last owner lets go. */
 module io.arc4j {
+  requires static jdk.jfr;
   requires static org.jspecify;
+  requires static org.junit.jupiter.api;
+  requires static org.junit.platform.commons;
 
   exports io.arc4j;
+  exports io.arc4j.junit;
+  exports io.arc4j.leaks;
   exports io.arc4j.offheap;
 }

@@ -2,6 +2,8 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Counted;
+import io.arc4j.internal.Trace;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,10 +22,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Confined<T> implements AutoCloseable {
   private final Family<T> family;
+  private final @Nullable Trace trace;
   private boolean closed;
 
   private Confined(Family<T> family) {
     this.family = family;
+    try {
+      this.trace = Tracing.opened(Confined.class, /* owns= */ true, family);
+    } catch (RuntimeException | Error failure) {
+      Failures.cleanUpAfter(failure, family::handleLeft);
+      throw failure;
+    }
   }
 
   /** Makes the first confined handle for a strong count that the caller holds. */
@@ -105,11 +114,8 @@ public final class Confined<T> implements AutoCloseable {
   @Override
   public void close() {
     if (isOpen()) {
-      closed = true;
-      family.handles--;
-      if (family.handles == 0) {
-        family.lastHandleLeft();
-      }
+      markClosed();
+      family.handleLeft();
     }
   }
 
@@ -121,18 +127,23 @@ public final class Confined<T> implements AutoCloseable {
 
   Confined<T> move() {
     checkOpen();
-    closed = true;
+    markClosed();
     return new Confined<>(family);
+  }
+
+  private void markClosed() {
+    closed = true;
+    Tracing.closed(trace);
   }
 
   private void checkOpen() {
     if (!isOpen()) {
-      throw Failures.closed(Confined.class, family.type);
+      throw Failures.closed(Confined.class, family.type, trace);
     }
   }
 
-  /** What handles that were retained from one another share. Only its thread touches it. */
-  private static final class Family<T> {
+  /** What handles that were retained from one another share. Only its thread writes it. */
+  private static final class Family<T> implements Counted {
     final Thread thread = Thread.currentThread();
     final Class<?> type;
 
@@ -168,7 +179,35 @@ public final class Confined<T> implements AutoCloseable {
       return new Strong<>(object);
     }
 
-    void lastHandleLeft() {
+    @Override
+    public Class<?> type() {
+      return type;
+    }
+
+    @Override
+    public Counted canonical() {
+      HeapObject<T> shared = object;
+      return shared == null ? this : shared;
+    }
+
+    @Override
+    public @Nullable Object peekValue() {
+      return value;
+    }
+
+    @Override
+    public @Nullable Object peekCleanUp() {
+      return deinit;
+    }
+
+    void handleLeft() {
+      handles--;
+      if (handles == 0) {
+        lastHandleLeft();
+      }
+    }
+
+    private void lastHandleLeft() {
       T last = requireNonNull(value);
       Deinit<? super T> ownDeinit = deinit;
       HeapObject<T> shared = object;

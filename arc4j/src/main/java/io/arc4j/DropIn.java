@@ -1,5 +1,6 @@
 package io.arc4j;
 
+import io.arc4j.internal.Trace;
 import java.io.Flushable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,11 +21,13 @@ import org.jspecify.annotations.Nullable;
 final class DropIn<T> {
   private final HeapObject<T> object;
   private final Class<?> shape;
+  private final @Nullable Trace trace;
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private DropIn(HeapObject<T> object, Class<?> shape) {
     this.object = object;
     this.shape = shape;
+    this.trace = Tracing.opened(shape, /* owns= */ true, object);
   }
 
   /** Returns a wrapper that has taken the caller's strong count, unless this throws. */
@@ -34,7 +37,7 @@ final class DropIn<T> {
       throw unsuitable(type, "the value is a " + actual.getTypeName() + ". Name a type it has.");
     }
     if (type.isInterface()) {
-      return DropInProxy.wrap(narrow(object, type), type);
+      return DropInProxy.wrap(type, () -> narrow(object, type));
     } else if (type.equals(InputStream.class)) {
       return type.cast(new DropInStreams.Input(narrow(object, InputStream.class)));
     } else if (type.equals(OutputStream.class)) {
@@ -81,6 +84,7 @@ final class DropIn<T> {
 
   /** Flushes and gives up this owner's count, once. Checked failures arrive as in {@link #call}. */
   <X extends Throwable> void close(Predicate<Class<?>> declares) throws X {
+    Tracing.closed(trace);
     if (closed.getAndSet(true)) {
       return;
     }
@@ -104,13 +108,17 @@ final class DropIn<T> {
 
   IOException closedIoException() {
     String message = Failures.closedDropIn(shape, object.type());
-    return Channel.class.isAssignableFrom(shape)
-        ? new ClosedChannel(message)
-        : new IOException(message);
+    IOException failure =
+        Channel.class.isAssignableFrom(shape)
+            ? new ClosedChannel(message)
+            : new IOException(message);
+    failure.initCause(Tracing.closeSite(trace));
+    return failure;
   }
 
   IllegalStateException closedStateException() {
-    return new IllegalStateException(Failures.closedDropIn(shape, object.type()));
+    return new IllegalStateException(
+        Failures.closedDropIn(shape, object.type()), Tracing.closeSite(trace));
   }
 
   /** Runs as a deinit does, since an interrupted write would close a channel for every owner. */

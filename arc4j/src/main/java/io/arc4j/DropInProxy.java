@@ -9,6 +9,7 @@ import java.lang.reflect.Proxy;
 import java.lang.reflect.TypeVariable;
 import java.util.Arrays;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a {@link DropIn} the shape of an interface. */
@@ -23,7 +24,8 @@ final class DropInProxy implements InvocationHandler {
     this.type = type;
   }
 
-  static <I> I wrap(DropIn<I> owner, Class<I> type) {
+  /** Makes the owner only once the type is known to suit, so that a refusal leaves none open. */
+  static <I> I wrap(Class<I> type, Supplier<DropIn<I>> owner) {
     if (type.isSealed()) {
       throw DropIn.unsuitable(type, "it is sealed. Name an interface that is not.");
     }
@@ -36,7 +38,7 @@ final class DropInProxy implements InvocationHandler {
                 .formatted(hidden.getModule(), hidden.getPackageName()));
       }
     }
-    var handler = new DropInProxy(owner, type);
+    var handler = new DropInProxy(owner.get(), type);
     return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
   }
 

@@ -1,5 +1,6 @@
 package io.arc4j;
 
+import io.arc4j.internal.Trace;
 import org.jspecify.annotations.Nullable;
 
 /** The library's error messages, and the rule that the first failure carries the rest. */
@@ -15,11 +16,12 @@ final class Failures {
     return name(kind, valueType) + (open ? "[open]" : "[closed]");
   }
 
-  static IllegalStateException closed(Class<?> kind, Class<?> valueType) {
+  static IllegalStateException closed(Class<?> kind, Class<?> valueType, @Nullable Trace trace) {
     return new IllegalStateException(
         name(kind, valueType)
             + " was used after close(), or after it was moved or consumed."
-            + " Give each owner its own handle with retain().");
+            + " Give each owner its own handle with retain().",
+        Tracing.closeSite(trace));
   }
 
   static String closedDropIn(Class<?> shape, Class<?> valueType) {

@@ -78,6 +78,9 @@ public final class Handoff {
       implements RunnableFuture<R> {
     private final Strong<T> handle;
 
+    // Leaks in the task are its submitter's, whichever thread it runs on.
+    private final transient @Nullable Object account = Tracing.account();
+
     // Whoever takes the body out, to run it or not, closes the handle.
     private final AtomicReference<@Nullable Use<? super T, ? extends R, ?>> body;
 
@@ -109,6 +112,7 @@ public final class Handoff {
       if (task == null) {
         return;
       }
+      Object previous = Tracing.switchAccount(account);
       R result = null;
       try {
         result = task.apply(handle.get());
@@ -120,6 +124,8 @@ public final class Handoff {
         fail(failure, result);
         // The thread may be the submitter's, whose interrupt this was.
         Teardown.restoreInterrupt(/* wasPending= */ false, failure);
+      } finally {
+        Tracing.switchAccount(previous);
       }
     }
 

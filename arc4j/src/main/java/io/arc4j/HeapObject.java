@@ -18,12 +18,13 @@ import static io.arc4j.CountWord.unowned;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.RefCounts.State;
+import io.arc4j.internal.Counted;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /** The control block that an object's strong and unowned handles share: its value and counts. */
-sealed class HeapObject<T> {
+sealed class HeapObject<T> implements Counted {
   /*
    * Every update loads the word and compare-and-sets it, so nothing is ever added and then taken
    * back: a count that has reached zero is never seen above it again. An update that finds MOVED
@@ -112,7 +113,22 @@ sealed class HeapObject<T> {
     table().abandon();
   }
 
-  Class<?> type() {
+  @Override
+  public @Nullable Object peekValue() {
+    return value;
+  }
+
+  @Override
+  public @Nullable Object peekCleanUp() {
+    Object cleanUp = cleanUpOrType;
+    while (cleanUp instanceof Unwinding.Watch watch) {
+      cleanUp = watch.cleanUp();
+    }
+    return cleanUp;
+  }
+
+  @Override
+  public Class<?> type() {
     T current = value;
     if (current != null) {
       return current.getClass();
@@ -394,6 +410,11 @@ sealed class HeapObject<T> {
       super(value, deinit, ONE_STRONG);
       this.free = free;
       this.parent = parent;
+    }
+
+    @Override
+    public @Nullable Counted peekParent() {
+      return parent;
     }
   }
 }

@@ -5,6 +5,7 @@ import static io.arc4j.CountWord.hasAny;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.arc4j.RefCounts.State;
+import io.arc4j.internal.Counted;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * The counts of a promoted object, and all that its weak handles point at. Methods that share a
  * name with one of {@link HeapObject} do the same job, on a word for each count.
  */
-final class SideTable<T> {
+final class SideTable<T> implements Counted {
   private static final int FLAG_BITS = 3;
   private static final long ONE = 1L << FLAG_BITS;
   static final long MAX_COUNT = Long.MAX_VALUE >>> FLAG_BITS;
@@ -100,7 +101,14 @@ final class SideTable<T> {
     }
   }
 
-  Class<?> type() {
+  @Override
+  public Counted canonical() {
+    HeapObject<T> current = object;
+    return current == null ? this : current;
+  }
+
+  @Override
+  public Class<?> type() {
     return type;
   }
 

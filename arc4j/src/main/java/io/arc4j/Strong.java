@@ -2,6 +2,7 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Trace;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,7 @@ public final class Strong<T> implements AutoCloseable {
   private static final long NO_MAKER = 0; // Thread ids are positive.
 
   final HeapObject<T> object;
+  private final @Nullable Trace trace;
 
   // An id, not the thread, which a long-lived handle would keep from being collected.
   private final long maker;
@@ -68,6 +70,7 @@ public final class Strong<T> implements AutoCloseable {
   private Strong(HeapObject<T> object, long maker) {
     this.object = object;
     this.maker = maker;
+    this.trace = Tracing.owner(Strong.class, object);
   }
 
   /**
@@ -199,7 +202,7 @@ public final class Strong<T> implements AutoCloseable {
   public T get() {
     T value = object.value; // Null only if the last close has overtaken us.
     if (value == null || !isOpen()) {
-      throw closed(object);
+      throw closed(object, trace);
     }
     return value;
   }
@@ -272,7 +275,7 @@ public final class Strong<T> implements AutoCloseable {
    */
   public Strong<T> move() {
     if (!tryTakeCount() && !object.isImmortal()) {
-      throw closed(object);
+      throw closed(object, trace);
     }
     return new Strong<>(object, NO_MAKER);
   }
@@ -398,7 +401,7 @@ public final class Strong<T> implements AutoCloseable {
     SideTable<T> table = isOpen() ? object.promote() : null;
     // With an owner left after promotion, the deinit is sure to leave its outcome in the table.
     if (table == null || !table.hasOwner()) {
-      throw closed(object);
+      throw closed(object, trace);
     }
     return Weak.to(table);
   }
@@ -410,7 +413,7 @@ public final class Strong<T> implements AutoCloseable {
    */
   public Unowned<T> unowned() {
     if (!isOpen() || !object.tryIncrementUnowned()) {
-      throw closed(object);
+      throw closed(object, trace);
     }
     return new Unowned<>(object);
   }
@@ -464,6 +467,7 @@ public final class Strong<T> implements AutoCloseable {
    */
   @Override
   public void close() {
+    Tracing.closed(trace);
     if (isMaker()) {
       if (!markClosedByMaker() || object.decrementAndMaybeDeinit(CountWord.HANDED_OFF)) {
         return;
@@ -484,12 +488,13 @@ public final class Strong<T> implements AutoCloseable {
 
   /** Closes this handle and leaves its count with the caller. Returns true to one caller only. */
   boolean tryTakeCount() {
+    Tracing.closed(trace);
     return (isMaker() ? markClosedByMaker() : warnMaker()) && arbitrate();
   }
 
   private void increment() {
     if (!isOpen() || !object.tryIncrement()) {
-      throw closed(object);
+      throw closed(object, trace);
     }
   }
 
@@ -528,7 +533,7 @@ public final class Strong<T> implements AutoCloseable {
     return new Strong<>(new HeapObject.Linked<C>(value, deinit, /* free= */ null, object));
   }
 
-  private static IllegalStateException closed(HeapObject<?> object) {
-    return Failures.closed(Strong.class, object.type());
+  private static IllegalStateException closed(HeapObject<?> object, @Nullable Trace trace) {
+    return Failures.closed(Strong.class, object.type(), trace);
   }
 }

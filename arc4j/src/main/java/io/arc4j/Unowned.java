@@ -1,7 +1,9 @@
 package io.arc4j;
 
+import io.arc4j.internal.Trace;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A handle that does not keep its value alive, for a holder that expects the owners to outlive it.
@@ -23,11 +25,13 @@ public final class Unowned<T> implements AutoCloseable {
       Fields.find(MethodHandles.lookup(), "closed", boolean.class);
 
   private final HeapObject<T> object;
+  private final @Nullable Trace trace;
   private volatile boolean closed;
 
   /** Makes the handle for an unowned count that the caller holds. */
   Unowned(HeapObject<T> object) {
     this.object = object;
+    this.trace = Tracing.opened(Unowned.class, /* owns= */ false, object);
   }
 
   /**
@@ -118,6 +122,7 @@ public final class Unowned<T> implements AutoCloseable {
   }
 
   private boolean tryTakeCount() {
+    Tracing.closed(trace);
     return !(boolean) CLOSED.getAndSet(this, true);
   }
 
@@ -128,6 +133,6 @@ public final class Unowned<T> implements AutoCloseable {
   }
 
   private IllegalStateException usedAfterClose() {
-    return Failures.closed(Unowned.class, object.type());
+    return Failures.closed(Unowned.class, object.type(), trace);
   }
 }

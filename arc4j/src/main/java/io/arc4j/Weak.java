@@ -2,6 +2,7 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Trace;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -25,16 +26,19 @@ public final class Weak<T> implements AutoCloseable {
       Fields.find(MethodHandles.lookup(), "closed", boolean.class);
 
   final SideTable<T> table;
+  private final @Nullable Trace trace;
   private volatile boolean closed;
 
   private Weak(SideTable<T> table) {
     this.table = table;
+    this.trace = Tracing.opened(Weak.class, /* owns= */ false, table);
   }
 
   /** Adds a weak count, and returns its handle. */
   static <T> Weak<T> to(SideTable<T> table) {
+    var weak = new Weak<T>(table);
     table.addWeak(1);
-    return new Weak<>(table);
+    return weak;
   }
 
   /**
@@ -111,18 +115,19 @@ public final class Weak<T> implements AutoCloseable {
 
   Weak<T> move() {
     if (!tryTakeCount()) {
-      throw Failures.closed(Weak.class, table.type());
+      throw Failures.closed(Weak.class, table.type(), trace);
     }
     return new Weak<>(table);
   }
 
   private boolean tryTakeCount() {
+    Tracing.closed(trace);
     return !(boolean) CLOSED.getAndSet(this, true);
   }
 
   private void checkOpen() {
     if (closed) {
-      throw Failures.closed(Weak.class, table.type());
+      throw Failures.closed(Weak.class, table.type(), trace);
     }
   }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.arc4j.junit.LeakCheck;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -85,6 +86,7 @@ class BuildTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
+  @LeakCheck.Off
   void aMillionLinksUnwindOnASmallStack(boolean throughProjections) {
     int length = 1_000_000;
     var closed = new AtomicInteger();

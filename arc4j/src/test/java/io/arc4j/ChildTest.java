@@ -6,6 +6,7 @@ import static io.arc4j.Threads.onSmallStack;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.arc4j.junit.LeakCheck;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -109,6 +110,7 @@ class ChildTest {
   }
 
   @Test
+  @LeakCheck.Off
   void aChainOfTenMillionUnwindsFromItsTipAndStopsAtAnotherOwner() {
     int length = 10_000_000;
     int shared = 1_000;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.arc4j.junit.LeakCheck;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,6 +46,7 @@ class CycleTest {
   }
 
   @Test
+  @LeakCheck.Off
   void aStrongCycleIsNeverDeinited() {
     List<Strong<Node>> ring = closeRing(Strong::retain);
     System.gc();

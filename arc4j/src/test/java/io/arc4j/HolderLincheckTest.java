@@ -6,12 +6,14 @@ import static io.arc4j.Interleavings.explore;
 import static io.arc4j.Interleavings.race;
 
 import io.arc4j.Interleavings.Subject;
+import io.arc4j.junit.LeakCheck;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.junit.jupiter.api.Test;
 
 /** The variables are linearizable and never block, and a shared map never has a value twice. */
+@LeakCheck.Off // Lincheck abandons runs halfway, and would explore the tracker too.
 public class HolderLincheckTest {
 
   /** Each stored value is owned by the variable alone, so it dies as it is replaced. */

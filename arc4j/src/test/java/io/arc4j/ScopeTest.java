@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.arc4j.junit.LeakCheck;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -130,6 +131,7 @@ class ScopeTest {
   }
 
   @Test
+  @LeakCheck.Off
   void aMillionNestedScopesUnwindOnASmallStackEvenWhenInterrupted() {
     var closes = new AtomicInteger();
     AutoCloseable counted = closes::incrementAndGet;

@@ -15,7 +15,6 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
-import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -457,14 +456,14 @@ abstract class StrongContract<T> {
   }
 
   @Test
-  void afterFreeNoHandleKeepsTheValueReachable() {
+  void afterFreeNoHandleKeepsTheValueReachable() throws Exception {
     List<WeakReference<Object>> gone = new ArrayList<>();
     List<AutoCloseable> stale = staleHandles(new Object(), gone);
 
     try {
       assertThat(gone).hasSize(2).allMatch(Threads::isCollected);
     } finally {
-      Reference.reachabilityFence(stale);
+      stale.getLast().close(); // The weak handle, which was open throughout.
     }
   }
 

@@ -7,6 +7,7 @@ import static io.arc4j.Interleavings.unlessClosed;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.arc4j.Interleavings.Subject;
+import io.arc4j.junit.LeakCheck;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.Test;
  * Races of three threads on the real classes, which Lincheck interleaves at every shared access.
  * The thread that sets a race up takes part in it, so a handle's maker is always a racer.
  */
+@LeakCheck.Off // Lincheck abandons runs halfway, and would explore the tracker too.
 class ThreeThreadLincheckTest {
   @Test
   void theMakerAndTwoOthersCloseOneHandle() {

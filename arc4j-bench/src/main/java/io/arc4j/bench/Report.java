@@ -102,7 +102,20 @@ final class Report {
                   new Target(1.05, false)),
               new Row("plain, beside constant `malloc` and `free`", "Views.sumBeside:MALLOC"),
               new Row("plain, beside constant `OffHeap` frees", "Views.sumBeside:ARC4J"),
-              new Row("plain, beside constant shared arena closes", "Views.sumBeside:SHARED")));
+              new Row("plain, beside constant shared arena closes", "Views.sumBeside:SHARED")),
+          new Table(
+              "Create and last close, with `arc4j.leaks`",
+              new Row("`off`", "Lifetime.strong"),
+              new Row("`sample`", "Tracking.sample", new Target(1.5, false)),
+              new Row("`all`", "Tracking.all")),
+          new Table(
+              "Allocate 256 B and free, all tracked",
+              new Row("Netty, paranoid", "Tracking.nettyParanoid"),
+              new Row("`OffHeap`, with a view, `all`", "Tracking.blockAll")),
+          new Table(
+              "A leak report",
+              new Row("100,000 open handles", "Tracking.report:100000"),
+              new Row("1,000,000 open handles", "Tracking.report:1000000")));
 
   private static final List<Size> SIZES =
       List.of(

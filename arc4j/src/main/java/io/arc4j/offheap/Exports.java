@@ -1,5 +1,7 @@
 package io.arc4j.offheap;
 
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.AtomicStrong;
 import io.arc4j.Consumed;
 import io.arc4j.Strong;
@@ -43,18 +45,23 @@ final class Exports {
       @Consumed Strong<?> target,
       @Consumed @Nullable Strong<Block> header,
       MemorySegment lastRelease) {
-    try (Strong<Export> ifFirst =
-        Strong.of(new Export(target.move(), header == null ? null : header.move()))) {
-      var counts = new ExportHeader(pointer);
-      ENTRIES.compute(
-          pointer,
-          (_, known) -> {
-            if (known == null) {
-              counts.reset(lastRelease);
-            }
-            Entry entry = known == null ? new Entry(new AtomicStrong<>(ifFirst), 0) : known;
-            return counts.getAndIncrement() == 0 ? new Entry(entry.export, entry.rises + 1) : entry;
-          });
+    var export = new Export(target.move(), header == null ? null : header.move());
+    var fresh = new Entry(new AtomicStrong<>(Strong.of(export)), 0);
+    var counts = new ExportHeader(pointer);
+    Entry result =
+        ENTRIES.compute(
+            pointer,
+            (_, known) -> {
+              if (known == null) {
+                counts.reset(lastRelease);
+              }
+              Entry entry = known == null ? fresh : known;
+              return counts.getAndIncrement() == 0
+                  ? new Entry(entry.export, entry.rises + 1)
+                  : entry;
+            });
+    if (!requireNonNull(result).export.equals(fresh.export)) {
+      fresh.export.close();
     }
     return MemorySegment.ofAddress(pointer);
   }

@@ -109,10 +109,15 @@ public final class View implements AutoCloseable {
     owner.close();
   }
 
+  @SuppressWarnings("UnusedException")
   private void checkOpen() {
-    if (!owner.isOpen()) {
+    try {
+      var _ = owner.get();
+    } catch (IllegalStateException closed) {
+      // While leaks are tracked, the cause is the stack of the close.
       throw new IllegalStateException(
-          "View of a Block was used after close(). Give each user a view of its own.");
+          "View of a Block was used after close(). Give each user a view of its own.",
+          closed.getCause());
     }
   }
 }

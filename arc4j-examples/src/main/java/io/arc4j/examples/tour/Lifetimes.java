@@ -3,6 +3,7 @@ package io.arc4j.examples.tour;
 import io.arc4j.RefCounts;
 import io.arc4j.Strong;
 import io.arc4j.Weak;
+import io.arc4j.leaks.LeakTracker;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,20 +18,18 @@ final class Lifetimes {
     this.out = out;
   }
 
-  void scope() {
-    try (Strong<Node> node = Strong.of(new Node("a"))) {
+  void scope() throws InterruptedException {
+    try (Strong<Node> node = Strong.of(new Node("a", events))) {
       node.get().use();
     }
     events.add("scope left");
     show("with the close");
 
-    forgetTheClose();
-    events.add("scope left");
-    show("without it");
+    showWithReport("without it", this::forgetTheClose);
   }
 
   private void forgetTheClose() {
-    Strong<Node> node = Strong.of(new Node("b"));
+    Strong<Node> node = Strong.of(new Node("b", events));
     node.get().use();
   }
 
@@ -76,17 +75,19 @@ final class Lifetimes {
         more);
   }
 
-  void cycles() {
-    try (Strong<Node> a = Strong.of(new Node("a"));
-        Strong<Node> b = Strong.of(new Node("b"))) {
+  private void makeCycle() {
+    try (Strong<Node> a = Strong.of(new Node("a", events));
+        Strong<Node> b = Strong.of(new Node("b", events))) {
       a.get().next = b.retain();
       b.get().next = a.retain();
     }
-    events.add("scope left");
-    show("both strong");
+  }
 
-    try (Strong<Node> a = Strong.of(new Node("a"));
-        Strong<Node> b = Strong.of(new Node("b"))) {
+  void cycles() throws InterruptedException {
+    showWithReport("both strong", this::makeCycle);
+
+    try (Strong<Node> a = Strong.of(new Node("a", events));
+        Strong<Node> b = Strong.of(new Node("b", events))) {
       a.get().next = b.retain();
       b.get().previous = a.weak();
     }
@@ -94,17 +95,29 @@ final class Lifetimes {
     show("one weak");
   }
 
+  /** On a thread of its own, so that the report's stacks are short. */
+  private void showWithReport(String label, Runnable mistake) throws InterruptedException {
+    try (LeakTracker tracker = LeakTracker.startHere()) {
+      Thread.ofPlatform().name("careless").start(mistake).join();
+      events.add("scope left");
+      show(label);
+      out.print(tracker.report().toString().indent(5));
+    }
+  }
+
   private void show(String label) {
     out.printf("   %-15s %s%n", label + ":", String.join(", ", events));
     events.clear();
   }
 
-  private final class Node implements AutoCloseable {
+  private static final class Node implements AutoCloseable {
     private final String name;
+    private final List<String> events;
     @Nullable Strong<Node> next;
     @Nullable Weak<Node> previous;
 
-    Node(String name) {
+    Node(String name, List<String> events) {
+      this.events = events;
       this.name = name;
       events.add("init " + name);
     }

@@ -125,6 +125,8 @@ class TourTest {
         .containsSubsequence(
             "with the close: init a, use a, deinit a, scope left",
             "without it: init b, use b, scope left",
+            "1 open handle",
+            "Lifetimes.forgetTheClose(",
             "on thread closer",
             "HeapObject.decrementAndMaybeDeinit",
             "Strong.close",
@@ -133,6 +135,7 @@ class TourTest {
             "owner closed: FREED strong=0 weak=1, counts in a side table, load() gives null",
             "weak closed: DEAD",
             "both strong: init a, init b, scope left",
+            "strong cycle: Node.next → Node.next",
             "one weak: init a, init b, deinit a, deinit b, scope left");
   }
 }

@@ -1,0 +1,27 @@
+package io.arc4j.internal;
+
+import org.jspecify.annotations.Nullable;
+
+/** What a handle holds a count of, as a leak report may read it: from any thread, at any time. */
+public interface Counted {
+  /** Returns the value's class, which is known after the value has gone too. */
+  Class<?> type();
+
+  /** Returns the one that stands for this object, whichever kind of handle led here. */
+  default Counted canonical() {
+    return this;
+  }
+
+  default @Nullable Object peekValue() {
+    return null;
+  }
+
+  /** Returns the deinit, or the scope that serves as one. */
+  default @Nullable Object peekCleanUp() {
+    return null;
+  }
+
+  default @Nullable Counted peekParent() {
+    return null;
+  }
+}

@@ -1,0 +1,5 @@
+/** The hook through which leak tracking sees handles open and close. Not for use outside arc4j. */
+@NullMarked
+package io.arc4j.internal;
+
+import org.jspecify.annotations.NullMarked;

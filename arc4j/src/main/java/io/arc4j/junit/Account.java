@@ -1,0 +1,98 @@
+package io.arc4j.junit;
+
+import static java.util.stream.Collectors.joining;
+
+import io.arc4j.leaks.LeakReport;
+import io.arc4j.leaks.LeakTracker;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
+import org.junit.jupiter.api.extension.InvocationInterceptor.Invocation;
+import org.junit.platform.commons.support.AnnotationSupport;
+
+/** The handles that one test, or one test class, answers for. JUnit closes it with its context. */
+final class Account implements AutoCloseable {
+  private static final Namespace NAMESPACE = Namespace.create(LeakCheck.class);
+
+  private final boolean isExempt;
+
+  // JUnit closes such fields only after the last callback that an extension gets.
+  private final boolean hasAutoCloseFields;
+
+  private final List<LeakTracker> trackers = new CopyOnWriteArrayList<>();
+
+  // False for a disabled test, whose instance is made but gets no chance to clean up.
+  private volatile boolean hasRun;
+
+  Account(ExtensionContext context) {
+    List<ExtensionContext> levels = new ArrayList<>(List.of(context));
+    while (levels.getLast().getParent().isPresent()) {
+      levels.add(levels.getLast().getParent().orElseThrow());
+    }
+    isExempt =
+        levels.stream()
+            .anyMatch(
+                level -> AnnotationSupport.isAnnotated(level.getElement(), LeakCheck.Off.class));
+    hasAutoCloseFields =
+        levels.stream()
+            .flatMap(level -> level.getTestClass().stream())
+            .anyMatch(
+                type -> !AnnotationSupport.findAnnotatedFields(type, AutoClose.class).isEmpty());
+  }
+
+  static Account of(ExtensionContext context) {
+    // By the context's id, since a store also answers with what its parents hold.
+    return context
+        .getStore(NAMESPACE)
+        .getOrComputeIfAbsent(context.getUniqueId(), _ -> new Account(context), Account.class);
+  }
+
+  /** Follows this thread's work for the length of one call. */
+  <T> T follow(Invocation<T> invocation) throws Throwable {
+    try (LeakTracker _ = newTracker()) {
+      return invocation.proceed();
+    }
+  }
+
+  /** Follows this thread's work until the end. */
+  void start() {
+    hasRun = true;
+    var _ = newTracker();
+  }
+
+  void end() {
+    hasRun = true;
+    trackers.forEach(LeakTracker::close);
+    if (!hasAutoCloseFields) {
+      close();
+    }
+  }
+
+  /** Throws if there is a leak, the first time. */
+  @Override
+  public void close() {
+    trackers.forEach(LeakTracker::close);
+    String leaks =
+        trackers.stream()
+            .map(LeakTracker::report)
+            .filter(report -> !report.isEmpty())
+            .map(LeakReport::toString)
+            .collect(joining("\n"));
+    trackers.clear();
+    if (hasRun && !leaks.isEmpty()) {
+      throw new AssertionError(leaks);
+    }
+  }
+
+  private @Nullable LeakTracker newTracker() {
+    if (isExempt) {
+      return null;
+    }
+    trackers.add(LeakTracker.startHere());
+    return trackers.getLast();
+  }
+}

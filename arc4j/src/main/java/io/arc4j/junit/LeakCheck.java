@@ -1,0 +1,118 @@
+package io.arc4j.junit;
+
+import io.arc4j.leaks.LeakReport;
+import io.arc4j.leaks.LeakTracker;
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Inherited;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Method;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.DynamicTestInvocationContext;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.InvocationInterceptor;
+import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
+
+/**
+ * Fails a test that leaves a handle open, with the {@link LeakReport} as the message.
+ *
+ * {@snippet class = "io.arc4j.leaks.LeakSnippets" region = "junit"}
+ *
+ * <p>A test answers for the handles taken by its instance's constructor, its {@code @BeforeEach}
+ * and {@code @AfterEach} methods and its body, and by threads, forks and {@code Handoff} tasks that
+ * those start. They must be closed by the time it ends. A class answers in the same way for its
+ * {@code @BeforeAll} and {@code @AfterAll} methods. Tests may run in parallel.
+ *
+ * <p>A plain task on an executor goes by the thread that runs it, and so belongs to the test that
+ * started that thread, or to none. Give tasks to a shared executor through {@code Handoff}.
+ */
+public final class LeakCheck
+    implements BeforeAllCallback,
+        AfterAllCallback,
+        BeforeEachCallback,
+        AfterEachCallback,
+        InvocationInterceptor {
+
+  /** Exempts a test or a class that leaks on purpose, or that takes too many handles to follow. */
+  @Documented
+  @Inherited
+  @Retention(RetentionPolicy.RUNTIME)
+  @Target({ElementType.METHOD, ElementType.TYPE})
+  public @interface Off {}
+
+  /** Makes the extension, for JUnit. */
+  public LeakCheck() {}
+
+  /** So that an instance's constructor is given the context of the test that it is made for. */
+  @Override
+  public ExtensionContextScope getTestInstantiationExtensionContextScope(ExtensionContext root) {
+    return ExtensionContextScope.TEST_METHOD;
+  }
+
+  @Override
+  public void beforeAll(ExtensionContext context) throws ClassNotFoundException {
+    // Or the class's constants would be blamed on whichever test first made an instance.
+    Class<?> type = context.getRequiredTestClass();
+    try (LeakTracker _ = LeakTracker.startHere()) {
+      Class.forName(type.getName(), /* initialize= */ true, type.getClassLoader());
+    }
+  }
+
+  @Override
+  public <T> T interceptTestClassConstructor(
+      Invocation<T> invocation,
+      ReflectiveInvocationContext<Constructor<T>> constructor,
+      ExtensionContext context)
+      throws Throwable {
+    return Account.of(context).follow(invocation);
+  }
+
+  @Override
+  public void interceptBeforeAllMethod(
+      Invocation<Void> invocation,
+      ReflectiveInvocationContext<Method> method,
+      ExtensionContext context)
+      throws Throwable {
+    Account.of(context).follow(invocation);
+  }
+
+  @Override
+  public void interceptAfterAllMethod(
+      Invocation<Void> invocation,
+      ReflectiveInvocationContext<Method> method,
+      ExtensionContext context)
+      throws Throwable {
+    Account.of(context).follow(invocation);
+  }
+
+  @Override
+  public void interceptDynamicTest(
+      Invocation<Void> invocation, DynamicTestInvocationContext test, ExtensionContext context)
+      throws Throwable {
+    try (var account = new Account(context)) {
+      account.start();
+      invocation.proceed();
+    }
+  }
+
+  @Override
+  public void beforeEach(ExtensionContext context) {
+    Account.of(context).start();
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) {
+    Account.of(context).end();
+  }
+
+  @Override
+  public void afterAll(ExtensionContext context) {
+    Account.of(context).end();
+  }
+}

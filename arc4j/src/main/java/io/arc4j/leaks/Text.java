@@ -1,0 +1,48 @@
+package io.arc4j.leaks;
+
+import java.util.Locale;
+
+/** Names for reports. Whatever a user has put in a name stays text. */
+final class Text {
+  private Text() {}
+
+  /** Returns {@code Strong<java.io.File>}. */
+  static String handle(Class<?> kind, Class<?> type) {
+    return kind.getSimpleName() + "<" + plain(type.getTypeName()) + ">";
+  }
+
+  /** Returns a class's name without its package or enclosing class, where it has such a name. */
+  static String brief(Class<?> type) {
+    if (type.isHidden() && type.getName().contains("$$Lambda")) {
+      return "lambda";
+    }
+    // Not getSimpleName, which is empty for an anonymous class and may load the enclosing one.
+    String name = type.getTypeName().substring(type.getTypeName().lastIndexOf('.') + 1);
+    return plain(name.replaceFirst("^.*\\$\\d*(?=\\D)", ""));
+  }
+
+  static String quoted(String name) {
+    return '"' + plain(name) + '"';
+  }
+
+  /** Replaces what would start a line, or steer a terminal. */
+  static String plain(String text) {
+    var out = new StringBuilder();
+    text.codePoints()
+        .forEach(c -> {
+          switch (Character.getType(c)) {
+            case Character.CONTROL,
+                Character.FORMAT,
+                Character.LINE_SEPARATOR,
+                Character.PARAGRAPH_SEPARATOR ->
+                out.append("\\u%04x".formatted(c));
+            default -> out.appendCodePoint(c);
+          }
+        });
+    return out.toString();
+  }
+
+  static String count(long number, String noun) {
+    return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  }
+}

@@ -1,0 +1,32 @@
+package io.arc4j.leaks;
+
+import io.arc4j.Weak;
+import io.arc4j.junit.LeakCheck;
+import java.time.Duration;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** The examples in the Javadoc of leak tracking, which takes them from here by region. */
+final class LeakSnippets {
+  private LeakSnippets() {}
+
+  static void tracker(Runnable workload) {
+    // @start region="tracker"
+    try (LeakTracker tracker = LeakTracker.start()) {
+      workload.run();
+      System.out.println(tracker.report());
+    }
+    // @end
+  }
+
+  static void shutDown(LeakTracker tracker, Weak<?> database) throws Exception {
+    if (!database.awaitDeinit(Duration.ofSeconds(5))) {
+      System.err.println(tracker.holdersOf(database));
+    }
+  }
+
+  @SuppressWarnings({"ClassCanBeStatic", "UnusedNestedClass"})
+  // @start region="junit"
+  @ExtendWith(LeakCheck.class)
+  class StoreTest {}
+  // @end
+}

@@ -12,6 +12,7 @@
 
   <modules>
     <module>arc4j</module>
+    <module>arc4j-errorprone</module>
     <module>arc4j-jcstress</module>
     <module>arc4j-bench</module>
     <module>arc4j-examples</module>
@@ -21,6 +22,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>22</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+    <errorprone.version>2.53.0</errorprone.version>
+    <rocksdb.version>11.8.1</rocksdb.version>
     <netty.version>4.2.21.Final</netty.version>
     <failIfNoTests>true</failIfNoTests>
     <!-- InvalidSnippet rejects external snippets, which javadoc checks instead. -->
@@ -30,6 +33,19 @@
     <format>check</format>
     <format.phase>verify</format.phase>
     <javac.package>jdk.compiler/com.sun.tools.javac</javac.package>
+    <!-- For tests that run Error Prone in their own JVM. -->
+    <javac.access>
+      --add-exports=${javac.package}.api=ALL-UNNAMED
+      --add-exports=${javac.package}.file=ALL-UNNAMED
+      --add-exports=${javac.package}.main=ALL-UNNAMED
+      --add-exports=${javac.package}.model=ALL-UNNAMED
+      --add-exports=${javac.package}.parser=ALL-UNNAMED
+      --add-exports=${javac.package}.processing=ALL-UNNAMED
+      --add-exports=${javac.package}.tree=ALL-UNNAMED
+      --add-exports=${javac.package}.util=ALL-UNNAMED
+      --add-opens=${javac.package}.code=ALL-UNNAMED
+      --add-opens=${javac.package}.comp=ALL-UNNAMED
+    </javac.access>
   </properties>
 
   <dependencyManagement>
@@ -108,7 +124,7 @@
               <path>
                 <groupId>com.google.errorprone</groupId>
                 <artifactId>error_prone_core</artifactId>
-                <version>2.53.0</version>
+                <version>${errorprone.version}</version>
               </path>
               <path>
                 <groupId>com.uber.nullaway</groupId>

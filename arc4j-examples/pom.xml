@@ -22,6 +22,13 @@
       <artifactId>arc4j</artifactId>
     </dependency>
     <dependency>
+      <!-- So that Maven builds the checks before it needs them. -->
+      <groupId>io.arc4j</groupId>
+      <artifactId>arc4j-errorprone</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-buffer</artifactId>
       <version>${netty.version}</version>
@@ -29,12 +36,30 @@
     <dependency>
       <groupId>org.rocksdb</groupId>
       <artifactId>rocksdbjni</artifactId>
-      <version>11.8.1</version>
+      <version>${rocksdb.version}</version>
     </dependency>
   </dependencies>
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- Not the tests, which misuse handles on purpose. -->
+            <id>default-compile</id>
+            <configuration>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>io.arc4j</groupId>
+                  <artifactId>arc4j-errorprone</artifactId>
+                  <version>${project.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

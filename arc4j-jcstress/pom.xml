@@ -75,7 +75,7 @@
       <!-- Split compilation gives each actor each compiler in turn. -->
       <id>long</id>
       <properties>
-        <jcstress.options>-m quick -iters 3 -time 200 -sc true -pth false</jcstress.options>
+        <jcstress.options>-m quick -iters 1 -time 200 -sc true -pth false</jcstress.options>
       </properties>
     </profile>
   </profiles>

@@ -28,6 +28,9 @@ class DocsTest {
   @ParameterizedTest
   @MethodSource("pages")
   void everyJavaBlockIsInASourceFile(Path page) throws IOException {
+    if (page.endsWith("error-prone.md")) {
+      return; // The checks' own tests compile its blocks, half of which must be flagged.
+    }
     List<String> sources = new ArrayList<>();
     for (String tree : List.of("arc4j-examples/src", "arc4j/src/test")) {
       for (Path file : find(ROOT.resolve(tree), ".java")) {

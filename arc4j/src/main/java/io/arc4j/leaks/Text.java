@@ -4,6 +4,14 @@ import java.util.Locale;
 
 /** Names for reports. Whatever a user has put in a name stays text. */
 final class Text {
+  private static final ClassValue<String> BRIEF =
+      new ClassValue<>() {
+        @Override
+        protected String computeValue(Class<?> type) {
+          return shorten(type);
+        }
+      };
+
   private Text() {}
 
   /** Returns {@code Strong<java.io.File>}. */
@@ -13,6 +21,10 @@ final class Text {
 
   /** Returns a class's name without its package or enclosing class, where it has such a name. */
   static String brief(Class<?> type) {
+    return BRIEF.get(type);
+  }
+
+  private static String shorten(Class<?> type) {
     if (type.isHidden() && type.getName().contains("$$Lambda")) {
       return "lambda";
     }

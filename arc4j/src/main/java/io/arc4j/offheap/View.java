@@ -109,15 +109,21 @@ public final class View implements AutoCloseable {
     owner.close();
   }
 
-  @SuppressWarnings("UnusedException")
   private void checkOpen() {
-    try {
-      var _ = owner.get();
-    } catch (IllegalStateException closed) {
-      // While leaks are tracked, the cause is the stack of the close.
-      throw new IllegalStateException(
-          "View of a Block was used after close(). Give each user a view of its own.",
-          closed.getCause());
+    if (!owner.isOpen()) {
+      throw usedAfterClose(owner);
     }
+  }
+
+  private static IllegalStateException usedAfterClose(Strong<Block> closed) {
+    var failure =
+        new IllegalStateException(
+            "View of a Block was used after close(). Give each user a view of its own.");
+    try {
+      var _ = closed.get();
+    } catch (IllegalStateException e) {
+      failure.initCause(e.getCause()); // While leaks are tracked, that is the stack of the close.
+    }
+    return failure;
   }
 }

@@ -28,6 +28,7 @@ final class Lifetimes {
     showWithReport("without it", this::forgetTheClose);
   }
 
+  @SuppressWarnings("HandleLeak") // The mistake is the point.
   private void forgetTheClose() {
     Strong<Node> node = Strong.of(new Node("b", events));
     node.get().use();

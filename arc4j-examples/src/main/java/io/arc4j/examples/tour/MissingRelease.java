@@ -64,6 +64,11 @@ enum MissingRelease {
     }
   }
 
+  @SuppressWarnings("HandleLeak") // The mistake is the point.
+  private static void forgetTheClose(OffHeap heap) {
+    fill(heap.allocate(BLOCK_BYTES));
+  }
+
   private void useOneBlock(OffHeap heap) {
     switch (this) {
       case IDLE -> {}
@@ -72,7 +77,7 @@ enum MissingRelease {
           fill(block);
         }
       }
-      case FORGOTTEN -> fill(heap.allocate(BLOCK_BYTES));
+      case FORGOTTEN -> forgetTheClose(heap);
       case COLLECTED -> Arena.ofAuto().allocate(BLOCK_BYTES).fill((byte) 1);
     }
   }

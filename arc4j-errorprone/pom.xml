@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.arc4j</groupId>
     <artifactId>arc4j-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
   </parent>
 
   <artifactId>arc4j-errorprone</artifactId>
@@ -69,6 +69,20 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>${javac.access}</argLine>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <additionalOptions>
+            <option>--add-exports=${javac.package}.code=ALL-UNNAMED</option>
+            <option>--add-exports=${javac.package}.tree=ALL-UNNAMED</option>
+            <option>--add-exports=${javac.package}.util=ALL-UNNAMED</option>
+          </additionalOptions>
+          <source>25</source>
         </configuration>
       </plugin>
     </plugins>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.arc4j</groupId>
     <artifactId>arc4j-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
   </parent>
 
   <artifactId>arc4j</artifactId>
@@ -110,24 +110,123 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
         <configuration>
-          <doclint>all</doclint>
           <excludePackageNames>io.arc4j.internal</excludePackageNames>
-          <failOnWarnings>true</failOnWarnings>
-          <quiet>true</quiet>
           <additionalOptions>
             <option>--snippet-path "${project.build.testSourceDirectory}"</option>
           </additionalOptions>
         </configuration>
-        <executions>
-          <execution>
-            <goals>
-              <goal>jar</goal>
-            </goals>
-          </execution>
-        </executions>
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>soak</id>
+      <properties>
+        <test>SoakTest</test>
+      </properties>
+      <build>
+        <defaultGoal>test-compile surefire:test@default-test</defaultGoal>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <soak.operations>1000000000</soak.operations>
+                <soak.seconds>1800</soak.seconds>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>pit</id>
+      <build>
+        <defaultGoal>test-compile pitest:mutationCoverage</defaultGoal>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <configuration>
+              <!-- PIT ignores the toolchain. On an older JDK it runs no test, which this catches. -->
+              <mutationThreshold>90</mutationThreshold>
+              <threads>2</threads>
+              <timeoutConstant>2000</timeoutConstant>
+              <outputFormats>HTML,CSV</outputFormats>
+              <parseSurefireConfig>false</parseSurefireConfig>
+              <jvmArgs>
+                <arg>--enable-native-access=ALL-UNNAMED</arg>
+                <arg>-Xmx1g</arg>
+              </jvmArgs>
+              <!-- These run other JVMs, or rewrite the classes themselves, and so see no mutant. -->
+              <excludedTestClasses>
+                <class>*LincheckTest*</class>
+                <class>*SoakTest</class>
+                <class>*NativeCallersTest</class>
+                <class>*ProductionModeTest</class>
+                <class>*PackageDependencyTest</class>
+                <class>*LeakCheckTest$*</class>
+              </excludedTestClasses>
+            </configuration>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- Fails if this version would break a program written against the jar that `baseline` names. -->
+      <id>compatibility</id>
+      <activation>
+        <property>
+          <name>baseline</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${baseline}</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <excludes>
+                  <exclude>io.arc4j.internal</exclude>
+                </excludes>
+                <onlyModified>true</onlyModified>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

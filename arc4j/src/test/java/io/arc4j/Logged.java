@@ -2,6 +2,7 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -16,6 +17,13 @@ public final class Logged implements AutoCloseable {
 
   public Logged() {
     logger.setFilter(record -> !records.add(record));
+  }
+
+  /** Returns the failures so far, and forgets them. */
+  public List<Throwable> drain() {
+    List<LogRecord> drained = new ArrayList<>();
+    records.drainTo(drained);
+    return drained.stream().map(LogRecord::getThrown).toList();
   }
 
   public List<Throwable> failures() {

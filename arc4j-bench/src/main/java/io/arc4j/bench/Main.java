@@ -1,7 +1,8 @@
 package io.arc4j.bench;
 
-import static java.util.Objects.requireNonNull;
-
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import org.openjdk.jmh.profile.GCProfiler;
@@ -13,15 +14,20 @@ import org.openjdk.jmh.runner.options.CommandLineOptionException;
 import org.openjdk.jmh.runner.options.CommandLineOptions;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 
-/** Runs the benchmarks with the GC profiler, and prints the ratios. Takes JMH's own options. */
+/**
+ * Runs the benchmarks with the GC profiler, prints the ratios, and leaves them and a chart in the
+ * working directory. Takes JMH's own options.
+ */
 public final class Main {
   private Main() {}
 
-  public static void main(String[] args) throws CommandLineOptionException, RunnerException {
+  public static void main(String[] args)
+      throws CommandLineOptionException, IOException, RunnerException {
     var options =
         new OptionsBuilder()
             .parent(new CommandLineOptions(args))
             .addProfiler(GCProfiler.class)
+            .addProfiler(PipelineProfiler.class)
             .shouldFailOnError(true)
             .build();
     Map<String, Score> scores = new HashMap<>();
@@ -31,10 +37,13 @@ public final class Main {
         name += ":" + run.getParams().getParam(parameter);
       }
       Result<?> time = run.getPrimaryResult();
-      Result<?> bytes = requireNonNull(run.getSecondaryResults().get("gc.alloc.rate.norm"));
-      scores.put(name, new Score(time.getScore(), time.getScoreError(), bytes.getScore()));
+      Map<String, Double> profiled = new HashMap<>();
+      run.getSecondaryResults().forEach((label, result) -> profiled.put(label, result.getScore()));
+      scores.put(name, new Score(time.getScore(), time.getScoreError(), profiled));
     }
     System.out.println();
     System.out.print(Report.render(scores));
+    Files.writeString(Path.of("results.md"), Report.render(scores));
+    Files.writeString(Path.of("ratios.svg"), Chart.draw(scores));
   }
 }

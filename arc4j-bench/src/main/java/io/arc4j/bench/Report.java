@@ -1,153 +1,20 @@
 package io.arc4j.bench;
 
-import java.util.List;
+import io.arc4j.bench.Targets.Row;
+import io.arc4j.bench.Targets.Size;
+import io.arc4j.bench.Targets.Table;
+import io.arc4j.bench.Targets.Target;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
-/** The targets, and the Markdown tables that set a run's scores against them. */
+/** The Markdown tables that set a run's scores against the targets. */
 final class Report {
-  private record Target(double ratio, boolean allocationFree) {}
-
-  private record Row(String label, String benchmark, @Nullable Target target) {
-    Row(String label, String benchmark) {
-      this(label, benchmark, null);
-    }
-  }
-
-  /** Rows that are all ratios to the first, which is the peer. */
-  private record Table(String title, List<Row> rows) {
-    Table(String title, Row... rows) {
-      this(title, List.of(rows));
-    }
-  }
-
-  /** A size, as the bytes of one benchmark less those of others. */
-  private record Size(String label, String benchmark, List<String> less) {}
-
-  private static final List<Table> TABLES =
-      List.of(
-          new Table(
-              "Retain, read, release",
-              new Row("Netty", "OneThread.netty"),
-              new Row("two bare atomic adds", "OneThread.atomicAdds"),
-              new Row("Lucene", "OneThread.lucene"),
-              new Row("`retain`, `get`, `close`", "OneThread.retain", new Target(1.1, true)),
-              new Row("`use`", "OneThread.use", new Target(1.1, true)),
-              new Row("`retain`, promoted", "OneThread.retainPromoted", new Target(1.2, false)),
-              new Row("`use`, promoted", "OneThread.usePromoted", new Target(1.2, false)),
-              new Row("weak `load`, `get`, `close`", "OneThread.weakLoad", new Target(1.2, false)),
-              new Row("`retain`, handed off", "OneThread.retainHandedOff", new Target(1.8, false)),
-              new Row("`use`, handed off", "OneThread.useHandedOff", new Target(1.8, false)),
-              new Row(
-                  "`retain`, handed off by `move`",
-                  "OneThread.retainAfterMove",
-                  new Target(1.8, false)),
-              new Row("`Confined`", "OneThread.confined", new Target(0.2, true)),
-              new Row("`retain`, after every slow path", "OneThread.retainSeasoned"),
-              new Row("`use`, after every slow path", "OneThread.useSeasoned")),
-          new Table(
-              "Two threads on one object",
-              new Row("Netty", "TwoThreads.netty"),
-              new Row("two bare atomic adds", "TwoThreads.atomicAdds"),
-              new Row("Lucene", "TwoThreads.lucene"),
-              new Row("`retain`, `get`, `close`", "TwoThreads.retain", new Target(1.0, false))),
-          new Table(
-              "Create and last close",
-              new Row("Netty", "Lifetime.netty"),
-              new Row("Lucene", "Lifetime.lucene"),
-              new Row("`Cleaner`", "Lifetime.cleaner"),
-              new Row("`Strong`", "Lifetime.strong", new Target(1.5, false)),
-              new Row("`Confined`", "Lifetime.confined")),
-          new Table(
-              "Load a variable and close",
-              new Row("Lucene's `ReferenceManager`", "Variables.One.lucene"),
-              new Row("`AtomicStrong`", "Variables.One.atomicStrong", new Target(1.2, false))),
-          new Table(
-              "The same on two threads",
-              new Row("Lucene's `ReferenceManager`", "Variables.Two.lucene"),
-              new Row("`AtomicStrong`", "Variables.Two.atomicStrong", new Target(1.0, false))),
-          new Table(
-              "`Scope.move`",
-              new Row("10 resources", "Scopes.Moving.move:10"),
-              new Row("10,000 resources", "Scopes.Moving.move:10000")),
-          new Table(
-              "`Scope.close`",
-              new Row("100,000 resources", "Scopes.Closing.close:100000"),
-              new Row("1,000,000 resources", "Scopes.Closing.close:1000000")),
-          allocation("Allocate 256 B, touch, free", "Here.free:%s:256", new Target(0.8, false)),
-          new Table(
-              "The same, against a shared arena",
-              new Row("`Arena.ofShared`", "Allocation.Here.free:SHARED:256"),
-              new Row("`OffHeap`", "Allocation.Here.free:ARC4J:256", new Target(0.002, false))),
-          allocation("Allocate 64 KiB, zero, touch, free", "Here.free:%s:65536", null),
-          allocation("256 B, freed on another thread", "Elsewhere.free:%s:256", null),
-          allocation("64 KiB, freed on another thread", "Elsewhere.free:%s:65536", null),
-          new Table(
-              "Open a view, read, close",
-              new Row("Netty's retain and release", "OneThread.netty"),
-              new Row("`View.confined`", "Views.openAndClose", new Target(1.5, false))),
-          new Table(
-              "Open a frame, allocate 256 B, close",
-              new Row("`Arena.ofConfined`", "Views.confinedArena"),
-              new Row("`NativeStack`", "Views.frame", new Target(0.5, false))),
-          new Table(
-              "Sum 1 MiB",
-              new Row("a plain segment", "Views.sumPlain"),
-              new Row("through a view, loop inlined", "Views.sumView", new Target(1.05, false)),
-              new Row(
-                  "through a view, loop compiled apart",
-                  "Views.sumViewApart",
-                  new Target(1.05, false)),
-              new Row("plain, beside constant `malloc` and `free`", "Views.sumBeside:MALLOC"),
-              new Row("plain, beside constant `OffHeap` frees", "Views.sumBeside:ARC4J"),
-              new Row("plain, beside constant shared arena closes", "Views.sumBeside:SHARED")),
-          new Table(
-              "Create and last close, with `arc4j.leaks`",
-              new Row("`off`", "Lifetime.strong"),
-              new Row("`sample`", "Tracking.sample", new Target(1.5, false)),
-              new Row("`all`", "Tracking.all")),
-          new Table(
-              "Allocate 256 B and free, all tracked",
-              new Row("Netty, paranoid", "Tracking.nettyParanoid"),
-              new Row("`OffHeap`, with a view, `all`", "Tracking.blockAll")),
-          new Table(
-              "A leak report",
-              new Row("100,000 open handles", "Tracking.report:100000"),
-              new Row("1,000,000 open handles", "Tracking.report:1000000")));
-
-  private static final List<Size> SIZES =
-      List.of(
-          new Size("Netty's counted wrapper", "netty", List.of()),
-          new Size("control block, one per object", "objectAndHandle", List.of("strongHandle")),
-          new Size(
-              "side table", "promotedObjectAndHandles", List.of("objectAndHandle", "weakHandle")),
-          new Size("`Strong`", "strongHandle", List.of()),
-          new Size("`Weak`", "weakHandle", List.of()),
-          new Size("`Unowned`", "unownedHandle", List.of()),
-          new Size("`Confined`", "confinedHandle", List.of()));
-
   private Report() {}
-
-  private static Table allocation(String title, String pattern, @Nullable Target target) {
-    UnaryOperator<String> benchmark = allocator -> "Allocation." + pattern.formatted(allocator);
-    return new Table(
-        title,
-        new Row("Netty's default allocator", benchmark.apply("NETTY")),
-        new Row("Netty's pooled allocator", benchmark.apply("POOLED")),
-        new Row("Arrow", benchmark.apply("ARROW")),
-        new Row("`allocateDirect`", benchmark.apply("DIRECT")),
-        new Row("`Arena.ofConfined`", benchmark.apply("CONFINED")),
-        new Row("`Arena.ofShared`", benchmark.apply("SHARED")),
-        new Row("bare `malloc`", benchmark.apply("MALLOC")),
-        new Row("`OffHeap`, with a view", benchmark.apply("ARC4J"), target));
-  }
 
   /** Renders the rows that {@code scores} has; a ratio needs the peer from the same run. */
   static String render(Map<String, Score> scores) {
     var out = new StringBuilder();
-    for (Table table : TABLES) {
+    for (Table table : Targets.TABLES) {
       Score peer = scores.get(table.rows().getFirst().benchmark());
       if (peer != null) {
         out.append(String.format(Locale.ROOT, "| %s | ns | B | ratio | target |\n", table.title()));
@@ -161,8 +28,9 @@ final class Report {
         out.append('\n');
       }
     }
+    out.append(pipeline(scores));
     var sizes = new StringBuilder();
-    for (Size size : SIZES) {
+    for (Size size : Targets.SIZES) {
       double bytes = bytes(scores, size.benchmark());
       bytes -= size.less().stream().mapToDouble(part -> bytes(scores, part)).sum();
       if (!Double.isNaN(bytes)) {
@@ -172,13 +40,36 @@ final class Report {
     return sizes.isEmpty() ? out.toString() : out + "| Size | B |\n|---|--:|\n" + sizes;
   }
 
+  private static String pipeline(Map<String, Score> scores) {
+    var rows = new StringBuilder();
+    for (Row row : Targets.PIPELINE) {
+      Score score = scores.get(row.benchmark());
+      if (score != null) {
+        rows.append(
+            String.format(
+                Locale.ROOT,
+                "| %s | %,.0f | %,.0f | %,.0f |\n",
+                row.label(),
+                1e9 / score.nanos(),
+                score.figure(PipelineProfiler.LATENCY),
+                score.figure(PipelineProfiler.RESIDENT)));
+      }
+    }
+    return rows.isEmpty()
+        ? ""
+        : "| Pipeline | buffers/s | 99.9th percentile, us | peak resident MiB |\n"
+            + "|---|--:|--:|--:|\n"
+            + rows
+            + "\n";
+  }
+
   private static String line(Row row, Score score, Score peer) {
     double ratio = score.nanos() / peer.nanos();
     long bytes = Math.round(score.bytes());
     String verdict = "";
     Target target = row.target();
     if (target != null) {
-      boolean met = ratio <= target.ratio() && (bytes == 0 || !target.allocationFree());
+      boolean met = target.isMet(score, peer);
       verdict =
           target.ratio()
               + (target.allocationFree() ? ", 0 B" : "")
@@ -195,7 +86,7 @@ final class Report {
         verdict);
   }
 
-  private static String figure(double value) {
+  static String figure(double value) {
     return String.format(
         Locale.ROOT, value < 0.01 ? "%.4f" : value < 100 ? "%.2f" : "%,.0f", value);
   }

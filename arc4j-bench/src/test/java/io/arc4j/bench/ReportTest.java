@@ -7,7 +7,18 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ReportTest {
-  private static final Score NETTY = new Score(10, 0.5, 0);
+  private static final Score NETTY = score(10, 0.5, 0);
+
+  private static Score score(double nanos, double error, double bytes) {
+    return new Score(nanos, error, Map.of(Score.ALLOCATED, bytes));
+  }
+
+  @Test
+  void theChartsBarsAreInProportionAndMarkAMiss() {
+    assertThat(Chart.draw(Map.of("OneThread.netty", NETTY, "OneThread.use", score(15, 0, 0))))
+        .contains("width='301'", ">1.50 missed<")
+        .doesNotContain("Two threads");
+  }
 
   @Test
   void aRowIsJudgedByItsRatioToThePeer() {
@@ -15,8 +26,8 @@ class ReportTest {
         Report.render(
             Map.of(
                 "OneThread.netty", NETTY,
-                "OneThread.retain", new Score(10.5, 0.25, 0.001),
-                "OneThread.use", new Score(11.5, 0.25, 0)));
+                "OneThread.retain", score(10.5, 0.25, 0.001),
+                "OneThread.use", score(11.5, 0.25, 0)));
 
     assertThat(report)
         .contains("| `retain`, `get`, `close` | 10.50 +/- 0.25 | 0 | 1.05 | 1.1, 0 B: met |")
@@ -25,14 +36,13 @@ class ReportTest {
 
   @Test
   void allocationMissesATargetOfNoBytes() {
-    assertThat(
-            Report.render(Map.of("OneThread.netty", NETTY, "OneThread.use", new Score(9, 0, 32))))
+    assertThat(Report.render(Map.of("OneThread.netty", NETTY, "OneThread.use", score(9, 0, 32))))
         .contains("| 32 | 0.90 | 1.1, 0 B: **missed** |");
   }
 
   @Test
   void thereIsNoRatioWithoutThePeer() {
-    assertThat(Report.render(Map.of("OneThread.use", new Score(9, 0, 0)))).isEmpty();
+    assertThat(Report.render(Map.of("OneThread.use", score(9, 0, 0)))).isEmpty();
   }
 
   @Test
@@ -40,8 +50,8 @@ class ReportTest {
     String report =
         Report.render(
             Map.of(
-                "Footprint.objectAndHandle", new Score(1, 0, 56),
-                "Footprint.strongHandle", new Score(1, 0, 24)));
+                "Footprint.objectAndHandle", score(1, 0, 56),
+                "Footprint.strongHandle", score(1, 0, 24)));
 
     assertThat(report).contains("| control block, one per object | 32 |").doesNotContain("side");
   }

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DocsTest {
   private static final Path ROOT = Path.of("..");
   private static final Pattern JAVA_BLOCK = Pattern.compile("```java\\R(.*?)```", Pattern.DOTALL);
+  private static final Pattern XML_BLOCK = Pattern.compile("```xml\\R(.*?)```", Pattern.DOTALL);
   private static final Pattern LOCAL_LINK = Pattern.compile("]\\((?!http)([^)#]+)[^)]*\\)");
 
   static Stream<Path> pages() throws IOException {
@@ -41,6 +42,14 @@ class DocsTest {
     assertThat(matches(JAVA_BLOCK, page))
         .allMatch(
             block -> sources.stream().anyMatch(source -> source.contains(withoutSpace(block))));
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyXmlBlockIsInTheIntegrationTestsProject(Path page) throws IOException {
+    String pom = withoutSpace(Files.readString(ROOT.resolve("arc4j-it/src/it/user/pom.xml")));
+
+    assertThat(matches(XML_BLOCK, page)).allMatch(block -> pom.contains(withoutSpace(block)));
   }
 
   @ParameterizedTest

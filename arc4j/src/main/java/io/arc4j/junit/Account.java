@@ -60,8 +60,9 @@ final class Account implements AutoCloseable {
 
   /** Follows this thread's work until the end. */
   void start() {
-    hasRun = true;
-    var _ = newTracker();
+    if (trackers.isEmpty()) {
+      var _ = newTracker();
+    }
   }
 
   void end() {

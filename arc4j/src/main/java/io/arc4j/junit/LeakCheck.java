@@ -26,8 +26,8 @@ import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
  *
  * <p>A test answers for the handles taken by its instance's constructor, its {@code @BeforeEach}
  * and {@code @AfterEach} methods and its body, and by threads, forks and {@code Handoff} tasks that
- * those start. They must be closed by the time it ends. A class answers in the same way for its
- * {@code @BeforeAll} and {@code @AfterAll} methods. Tests may run in parallel.
+ * those start. They must be closed by the time it ends. A class answers for those taken while its
+ * {@code @BeforeAll} and {@code @AfterAll} methods run. Tests may run in parallel.
  *
  * <p>A plain task on an executor goes by the thread that runs it, and so belongs to the test that
  * started that thread, or to none. Give tasks to a shared executor through {@code Handoff}.
@@ -70,7 +70,11 @@ public final class LeakCheck
       ReflectiveInvocationContext<Constructor<T>> constructor,
       ExtensionContext context)
       throws Throwable {
-    return Account.of(context).follow(invocation);
+    if (context.getTestMethod().isEmpty()) {
+      return Account.of(context).follow(invocation); // One instance serves the whole class.
+    }
+    Account.of(context).start();
+    return invocation.proceed();
   }
 
   @Override
@@ -98,6 +102,7 @@ public final class LeakCheck
     try (var account = new Account(context)) {
       account.start();
       invocation.proceed();
+      account.end();
     }
   }
 

@@ -1,10 +1,11 @@
 package io.arc4j.leaks;
 
 import io.arc4j.internal.Counted;
-import java.lang.reflect.Field;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Picks out the handles that keep one object alive. */
 final class Holders {
@@ -12,14 +13,28 @@ final class Holders {
 
   static List<Handle> of(Object handleOrValue, List<Handle> open) {
     IdentityHashMap<Counted, Boolean> keepsIt = new IdentityHashMap<>();
-    for (Field field : Shape.of(handleOrValue.getClass()).libraryFields()) {
-      if (Shape.read(field, handleOrValue) instanceof Counted target) {
-        keepsIt.put(target.canonical(), true);
-      }
+    Counted target = targetOf(handleOrValue);
+    if (target != null) {
+      keepsIt.put(target.canonical(), true);
     }
     return open.stream()
         .filter(handle -> handle.owns && leadsTo(handleOrValue, handle.target.canonical(), keepsIt))
         .toList();
+  }
+
+  /** Returns what a handle, a view or a drop-in counts. */
+  private static @Nullable Counted targetOf(@Nullable Object handle) {
+    return switch (handle) {
+      case null -> null;
+      case Counted target -> target;
+      case Proxy proxy -> targetOf(Proxy.getInvocationHandler(proxy));
+      default ->
+          Shape.of(handle.getClass()).libraryFields().stream()
+              .filter(field -> field.getName().matches("object|table|family|owner"))
+              .findAny()
+              .map(field -> targetOf(Shape.read(field, handle)))
+              .orElse(null);
+    };
   }
 
   /** Climbs from a child to its parents, and remembers the answer for each on the way. */

@@ -2,9 +2,6 @@ package io.arc4j.leaks;
 
 import static java.util.Objects.requireNonNull;
 
-import io.arc4j.internal.Hook;
-import org.jspecify.annotations.Nullable;
-
 /**
  * Follows handles from where they are taken until they close, and tells which are open, with no
  * help from the collector.
@@ -19,9 +16,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LeakTracker implements AutoCloseable {
   private final Ledger ledger;
-
-  // The account that the starting thread was on. Transient, so that no report looks into it.
-  private transient @Nullable Object previous;
 
   private LeakTracker(boolean followsEveryThread) {
     ledger = new Ledger(followsEveryThread);
@@ -39,21 +33,22 @@ public final class LeakTracker implements AutoCloseable {
 
   /**
    * Starts following only the handles that this thread's work takes from now on: here, on threads
-   * started from here, and in tasks given to {@code Handoff} or {@code Scope.fork}. Of such
-   * trackers only the innermost follows a handle. Close it on this thread.
+   * started from here, and in tasks given to {@code Handoff} or {@code Scope.fork}. The workers of
+   * a {@code ForkJoinPool} do not count as started from here. Of such trackers only the innermost
+   * follows a handle. Close it on this thread.
    *
    * @return the tracker
    */
   public static LeakTracker startHere() {
     var tracker = new LeakTracker(/* followsEveryThread= */ false);
-    tracker.previous = Hook.tracer().switchAccount(tracker.ledger);
+    Recorder.enter(tracker.ledger);
     return tracker;
   }
 
   /**
    * Reports the followed handles that are open now. It reads the fields of their values, and
-   * iterates the JDK's collections among them. It calls no {@code toString}, {@code equals} or
-   * {@code hashCode} of yours.
+   * iterates the JDK's collections among them. It calls no method of yours, unless one of those is
+   * a view of a collection that you wrote.
    *
    * @return the report, which is exact if no other thread is at work on those handles and values
    */
@@ -75,9 +70,6 @@ public final class LeakTracker implements AutoCloseable {
   /** Stops following new handles. Reports go on telling which of the earlier ones are open. */
   @Override
   public void close() {
-    if (ledger.equals(Hook.tracer().account())) {
-      Hook.tracer().switchAccount(previous);
-    }
     Recorder.stop(ledger);
   }
 }

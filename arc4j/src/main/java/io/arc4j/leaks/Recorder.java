@@ -6,6 +6,7 @@ import io.arc4j.internal.Trace;
 import io.arc4j.internal.Tracer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
@@ -26,7 +27,21 @@ final class Recorder implements Tracer {
 
   // The ledger of the innermost LeakTracker.startHere() that this thread descends from.
   private static final InheritableThreadLocal<@Nullable Ledger> ACCOUNT =
-      new InheritableThreadLocal<>();
+      new InheritableThreadLocal<>() {
+        // A test that blocks makes JUnit's pool start a worker, which goes on to run other tests.
+        @Override
+        protected @Nullable Ledger childValue(@Nullable Ledger parent) {
+          String worker = ForkJoinWorkerThread.class.getName();
+          return parent == null
+                  || StackWalker.getInstance()
+                      .walk(frames ->
+                          frames.anyMatch(frame ->
+                              frame.getClassName().equals(worker)
+                                  && frame.getMethodName().equals("<init>")))
+              ? null
+              : parent;
+        }
+      };
 
   // The ledgers of the trackers that are open. Replaced whole at each change.
   private static final AtomicReference<List<Ledger>> OPEN = new AtomicReference<>(List.of());
@@ -37,8 +52,21 @@ final class Recorder implements Tracer {
     Hook.turnOn();
   }
 
+  /** Puts this thread on a new ledger's account, until that is stopped. */
+  static void enter(Ledger ledger) {
+    ledger.outer = ACCOUNT.get();
+    ACCOUNT.set(ledger);
+  }
+
   static void stop(Ledger ledger) {
     OPEN.updateAndGet(open -> open.stream().filter(other -> !other.equals(ledger)).toList());
+    if (ledger.equals(ACCOUNT.get())) {
+      Ledger outer = ledger.outer;
+      while (outer != null && !OPEN.get().contains(outer)) {
+        outer = outer.outer; // Trackers may overlap, so it can have stopped first.
+      }
+      ACCOUNT.set(outer);
+    }
   }
 
   @Override

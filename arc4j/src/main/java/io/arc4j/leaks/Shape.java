@@ -6,8 +6,12 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Hashtable;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.Vector;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param userFields reference fields that a path should name
  * @param libraryFields the library's own, but for transient ones, which own nothing
  * @param isOpaque whether it has reference fields that its module does not let us read
- * @param isJdkContainer whether the JDK, and not the user, keeps its elements
+ * @param isJdkContainer whether the JDK keeps its elements, and can be asked for them
  */
 record Shape(
     List<Field> userFields, List<Field> libraryFields, boolean isOpaque, boolean isJdkContainer) {
@@ -67,7 +71,10 @@ record Shape(
       return new Shape(List.of(), readable, /* isOpaque= */ false, /* isJdkContainer= */ false);
     }
     return new Shape(
-        jdkContainer ? withoutJdkFields(readable) : readable, List.of(), opaque, jdkContainer);
+        jdkContainer ? withoutJdkFields(readable) : readable,
+        List.of(),
+        opaque,
+        jdkContainer && isSafeToIterate(type));
   }
 
   static @Nullable Object read(Field field, Object from) {
@@ -87,6 +94,16 @@ record Shape(
   private static boolean keepsElements(Class<?> type) {
     return !Modifier.isAbstract(type.getModifiers())
         && (Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type));
+  }
+
+  /** A monitor may be held by the very thread that is stuck, and an override may do anything. */
+  private static boolean isSafeToIterate(Class<?> type) {
+    return !Vector.class.isAssignableFrom(type)
+        && !Hashtable.class.isAssignableFrom(type)
+        && !type.getName().startsWith("java.util.Collections$Synchronized")
+        && Stream.of(type.getMethods())
+            .filter(method -> Set.of("iterator", "values", "keySet").contains(method.getName()))
+            .allMatch(method -> method.getDeclaringClass().getClassLoader() == null);
   }
 
   /** So that a path reads the same whether or not java.util has been opened to us. */

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
@@ -96,7 +97,9 @@ final class Walk {
           followAll(elements, trail.then("[]"));
       case Map<?, ?> map when shape.isJdkContainer() -> {
         followAll(map.values(), trail.then("[]"));
-        followAll(map.keySet(), trail.then("[key]"));
+        if (!(map instanceof WeakHashMap)) {
+          followAll(map.keySet(), trail.then("[key]"));
+        }
       }
       case Optional<?> optional -> follow(optional.orElse(null), trail);
       case AtomicReference<?> reference -> follow(reference.get(), trail);
@@ -109,7 +112,7 @@ final class Walk {
       case Proxy proxy -> follow(Proxy.getInvocationHandler(proxy), trail);
       default -> {
         if (shape.isOpaque()) {
-          blind(object.getClass(), "whose module does not open it", trail);
+          blind(object.getClass(), "which cannot be read from here", trail);
         }
       }
     }

@@ -21,6 +21,9 @@ final class Libc {
       requireNonNull(Linker.nativeLinker().canonicalLayouts().get("size_t"));
   private static final long MAX_SIZE = -1L >>> (Long.SIZE + 1 - SIZE_T.byteSize() * Byte.SIZE);
 
+  // The least that any malloc gives.
+  private static final long MALLOC_ALIGNMENT = 8;
+
   // Up to here, glibc's malloc takes from a cache of the thread's own, which calloc passes by.
   // Above it calloc wins, as it knows when pages are fresh and need no clearing.
   private static final long MAX_CACHED_SIZE = 1024;
@@ -48,8 +51,21 @@ final class Libc {
     return MemorySegment.ofAddress(address).reinterpret(bytes, arena, /* cleanup= */ null);
   }
 
-  /** Returns the address of zeroed memory, or 0. A negative size is a sum that overflowed. */
-  static long allocateZeroed(long bytes) {
+  /**
+   * Returns the start of zeroed memory, with room for a header and then, from the next aligned
+   * address, for the bytes. aligned_alloc is not portable, and would leave no room for a header.
+   */
+  static long allocate(long header, long bytes, long alignment) {
+    long start = tryAllocate(header + bytes + Math.max(0, alignment - MALLOC_ALIGNMENT));
+    if (start == 0) {
+      throw new OutOfMemoryError(
+          "malloc failed (bytes=" + bytes + ", alignment=" + alignment + ").");
+    }
+    return start;
+  }
+
+  /** Returns 0 on failure. A negative size is a sum that overflowed. */
+  private static long tryAllocate(long bytes) {
     Functions libc = functions();
     try {
       if (Long.compareUnsigned(bytes, MAX_SIZE) > 0) {

@@ -4,8 +4,6 @@ import io.arc4j.Scope;
 import io.arc4j.Strong;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
-import java.util.List;
 
 /**
  * One thread's scratch memory for native calls. Frames are arenas that close last in, first out,
@@ -20,27 +18,16 @@ import java.util.List;
  * <p>The stack grows in slabs, and keeps them for reuse until it closes.
  */
 public final class NativeStack implements AutoCloseable {
-  private static final long FIRST_SLAB_BYTES = 8 * 1024;
-  private static final long MAX_DOUBLED_BYTES = 1024 * 1024;
-
   private final Thread thread = Thread.currentThread();
-  private final OffHeap heap = OffHeap.unlimited();
+  private final Slabs slabs = new Slabs();
 
-  // Empty once closed. Those after the current one hold nothing.
-  private final List<Strong<Block>> slabs = new ArrayList<>();
-
-  // The current slab, and the addresses that bound its free part.
-  private int slab;
-  private long top;
-  private long end;
+  // A handle, so that leak tracking sees a stack that is never closed.
+  private final Strong<Slabs> owner = Strong.of(slabs);
 
   // The number of open frames. The stack does not point at them, so the JIT can remove them.
   private int depth;
 
-  private NativeStack() {
-    slabs.add(heap.allocate(FIRST_SLAB_BYTES));
-    enter(0);
-  }
+  private NativeStack() {}
 
   /**
    * Opens a stack for this thread.
@@ -87,56 +74,17 @@ public final class NativeStack implements AutoCloseable {
       throw new IllegalStateException(
           "NativeStack was closed while frame " + depth + " is open. Close its frames first.");
     }
-    freeSlabsFrom(0);
+    owner.close();
   }
 
   /** For tests. */
   long reservedBytes() {
-    return heap.usedBytes();
-  }
-
-  private long reserve(long bytes, long alignment) {
-    long address = Libc.alignUp(top, alignment);
-    if (bytes > end - address) {
-      enterSlabWithRoom(bytes, alignment);
-      address = Libc.alignUp(top, alignment);
-    }
-    top = address + bytes;
-    return address;
-  }
-
-  private void enterSlabWithRoom(long bytes, long alignment) {
-    int next = slab + 1;
-    if (next == slabs.size() || !fits(slabs.get(next).get(), bytes, alignment)) {
-      long doubled = Math.min(2 * slabs.get(slab).get().byteSize(), MAX_DOUBLED_BYTES);
-      // Before the smaller ones are freed, so that a failure changes nothing.
-      Strong<Block> larger = heap.allocate(Math.max(bytes, doubled), alignment);
-      freeSlabsFrom(next);
-      slabs.add(larger);
-    }
-    enter(next);
-  }
-
-  private static boolean fits(Block slab, long bytes, long alignment) {
-    return bytes <= slab.address + slab.byteSize() - Libc.alignUp(slab.address, alignment);
-  }
-
-  private void enter(int index) {
-    Block block = slabs.get(index).get();
-    slab = index;
-    top = block.address;
-    end = block.address + block.byteSize();
-  }
-
-  private void freeSlabsFrom(int index) {
-    while (slabs.size() > index) {
-      slabs.removeLast().close();
-    }
+    return slabs.byteSize();
   }
 
   private void checkOpen() {
     checkThread();
-    if (slabs.isEmpty()) {
+    if (!owner.isOpen()) {
       throw new IllegalStateException("NativeStack was used after close(). Open another.");
     }
   }
@@ -169,8 +117,9 @@ public final class NativeStack implements AutoCloseable {
   private final class Frame implements Arena {
     private final Arena lifetime;
     private final int number;
-    private final int firstSlab = slab;
-    private final long bottom = top;
+    private final int firstSlab = slabs.index();
+    private final long bottom = slabs.top();
+    private boolean popped;
 
     Frame(Arena lifetime) {
       this.lifetime = lifetime;
@@ -187,7 +136,7 @@ public final class NativeStack implements AutoCloseable {
             "NativeStack's frame " + number + " was used after close(). Push another.");
       }
       checkNewest(number, "allocate");
-      return Libc.lend(reserve(bytes, alignment), bytes, lifetime).fill((byte) 0);
+      return Libc.lend(slabs.reserve(bytes, alignment), bytes, lifetime).fill((byte) 0);
     }
 
     @Override
@@ -198,26 +147,23 @@ public final class NativeStack implements AutoCloseable {
     @Override
     public void close() {
       checkThread();
-      if (scope().isAlive()) {
-        checkNewest(number, "close");
-        try {
+      if (popped) {
+        return;
+      }
+      checkNewest(number, "close");
+      try {
+        if (scope().isAlive()) {
           lifetime.close();
-        } finally {
-          // A native call may have refused the close, or a clean-up action thrown after it.
-          if (!scope().isAlive()) {
-            pop();
-          }
+        }
+      } finally {
+        // A native call may have refused the close, or a clean-up action thrown after it.
+        if (!scope().isAlive()) {
+          checkNewest(number, "give its memory back"); // Such an action may have pushed a frame.
+          slabs.moveTo(firstSlab, bottom);
+          depth--;
+          popped = true;
         }
       }
-    }
-
-    private void pop() {
-      checkNewest(number, "give its memory back"); // A clean-up action may have pushed a frame.
-      if (slab != firstSlab) {
-        enter(firstSlab);
-      }
-      top = bottom;
-      depth--;
     }
   }
 }

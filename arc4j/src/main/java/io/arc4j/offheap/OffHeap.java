@@ -32,9 +32,6 @@ import java.util.Set;
 public final class OffHeap {
   private static final long DEFAULT_ALIGNMENT = 16;
 
-  // The least that any malloc gives.
-  private static final long MALLOC_ALIGNMENT = 8;
-
   private static final Deinit<Block> NO_DEINIT = _ -> {};
 
   private final Budget budget;
@@ -211,13 +208,7 @@ public final class OffHeap {
   private Strong<Block> newBlock(long bytes, long alignment, Deinit<Block> deinit) {
     Libc.checkRequest(bytes, alignment);
     budget.checkLimit(bytes);
-    // aligned_alloc is not portable, and would not leave room for the header.
-    long aligned = Math.max(alignment, MALLOC_ALIGNMENT);
-    long start = Libc.allocateZeroed(bytes + ExportHeader.BYTES + aligned - MALLOC_ALIGNMENT);
-    if (start == 0) {
-      throw new OutOfMemoryError(
-          "malloc failed (bytes=" + bytes + ", alignment=" + alignment + ").");
-    }
+    long start = Libc.allocate(ExportHeader.BYTES, bytes, alignment);
     // Only now, so that a request which the system refuses never crowds out another thread's.
     try {
       budget.charge(bytes);
@@ -225,7 +216,7 @@ public final class OffHeap {
       Libc.free(start);
       throw overtaken;
     }
-    long data = Libc.alignUp(start + ExportHeader.BYTES, aligned);
+    long data = Libc.alignUp(start + ExportHeader.BYTES, alignment);
     return Block.of(new Storage.Allocated(start, bytes, budget), data, bytes, deinit);
   }
 

@@ -14,7 +14,8 @@ import java.lang.foreign.MemorySegment;
  *
  * <p>To use a block on several threads, pass handles around and let each thread open a {@link
  * #confined} view. Views do not order their threads' accesses to the bytes, but every access
- * through a view <i>happens-before</i> the block's deinit.
+ * through a view <i>happens-before</i> the block's deinit. (A view of a handle that someone wrapped
+ * around a borrowed block keeps the bytes, but not the deinit, waiting.)
  */
 public final class View implements AutoCloseable {
   // The count keeps the bytes alive while the arena is, and the arena kills the segment. That is a

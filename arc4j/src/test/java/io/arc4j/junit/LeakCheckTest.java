@@ -200,6 +200,27 @@ class LeakCheckTest {
   }
 
   @ExtendWith(LeakCheck.class)
+  static class WorkerInAField {
+    final ExecutorService worker = Executors.newSingleThreadExecutor();
+
+    WorkerInAField() {
+      worker.execute(() -> {});
+    }
+
+    @Test
+    void leaky() {
+      try (worker) {
+        worker.execute(LeakCheckTest::take);
+      }
+    }
+  }
+
+  @Test
+  void aThreadThatTheConstructorStartedIsTheTests() {
+    assertThat(failures(WorkerInAField.class, 1)).containsOnlyKeys("leaky()");
+  }
+
+  @ExtendWith(LeakCheck.class)
   static class AutoClosed {
     @AutoClose static Strong<Probe> fixture;
     @AutoClose final Strong<Probe> field = take();

@@ -1,5 +1,6 @@
 package io.arc4j.leaks;
 
+import static io.arc4j.Threads.onAnotherThread;
 import static io.arc4j.Threads.onSmallStack;
 import static java.util.stream.Collectors.toCollection;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,11 +18,13 @@ import java.util.Collections;
 import java.util.ConcurrentModificationException;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
@@ -95,7 +98,7 @@ class CycleReportTest {
 
   record Box(Object content) {}
 
-  static final class Bag extends ArrayList<Object> {
+  static class Bag extends ArrayList<Object> {
     @Serial private static final long serialVersionUID = 1;
   }
 
@@ -165,6 +168,7 @@ class CycleReportTest {
   @Test
   void weakLinksBorrowedValuesAndDiamondsAreNoCycle() {
     twoNodes(handle -> closing(handle, List.of(handle.weak(), handle.unowned())));
+    twoNodes(handle -> new WeakHashMap<>(Map.of(handle, "weak key")));
     Strong<Node> top = Strong.of(new Node());
     Strong<Node> bottom = Strong.of(new Node());
     top.get().next = bottom.retain();
@@ -210,10 +214,33 @@ class CycleReportTest {
     assertThat(paths()).isEmpty();
     assertThat(tracker.report().toString())
         .contains(
-            "Could not look into java.util.concurrent.FutureTask, whose module does not open it, at"
-                + " Node.next",
+            "Could not look into java.util.concurrent.FutureTask, which cannot be read from here,"
+                + " at Node.next",
             "objects past the limit of the walk, at Node.other[]",
             "which threw as it was read, at Node.next");
+  }
+
+  @Test
+  void itNeitherWaitsForAMonitorNorCallsAnOverride() {
+    Object guarded = Collections.synchronizedMap(new HashMap<>());
+    Node node = Strong.of(new Node()).get();
+    node.next = guarded;
+    node.other =
+        new Bag() {
+          @Serial private static final long serialVersionUID = 1;
+
+          @Override
+          public Iterator<Object> iterator() {
+            throw new AssertionError();
+          }
+        };
+
+    synchronized (guarded) {
+      onAnotherThread(() ->
+          assertThat(tracker.report().blindSpots())
+              .anyMatch(spot -> spot.contains("SynchronizedMap"))
+              .anyMatch(spot -> spot.endsWith("at Node.other")));
+    }
   }
 
   @Test

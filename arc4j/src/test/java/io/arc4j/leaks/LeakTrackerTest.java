@@ -25,10 +25,13 @@ import io.arc4j.offheap.NativeStack;
 import io.arc4j.offheap.OffHeap;
 import io.arc4j.offheap.View;
 import java.io.InputStream;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.WeakReference;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -215,6 +218,56 @@ class LeakTrackerTest {
             .extracting(Leak::via)
             .containsExactly("Strong.weak", "Strong.unowned", "Strong.project");
       }
+    }
+  }
+
+  @Test
+  void aPoolsOwnWorkerIsOnNobodysAccount() throws Exception {
+    try (LeakTracker here = LeakTracker.startHere();
+        var pool = new ForkJoinPool(1)) {
+      var leaked = new CompletableFuture<Strong<Probe>>();
+      pool.execute(() -> leaked.complete(Strong.of(new Probe())));
+
+      assertThat(leaked.get().isOpen()).isTrue();
+      assertThat(here.report().isEmpty()).isTrue();
+    }
+  }
+
+  @Test
+  void trackersThatOverlapGiveTheThreadBackToTheOuterOne() {
+    try (LeakTracker outer = LeakTracker.startHere()) {
+      try (LeakTracker first = LeakTracker.startHere();
+          LeakTracker _ = LeakTracker.startHere()) {
+        first.close();
+      }
+      Strong.of(new Probe());
+      assertThat(outer.report().leaks()).hasSize(1);
+    }
+  }
+
+  @Test
+  void anyShapeOfOwnerNamesItsObject() throws Exception {
+    try (Strong<Block> block = OffHeap.unlimited().allocate(8);
+        Strong<InputStream> stream = Strong.of(InputStream.nullInputStream());
+        View view = View.confined(block);
+        AutoCloseable proxy = stream.as(AutoCloseable.class);
+        InputStream wrapper = stream.as(InputStream.class);
+        Confined<InputStream> confined = stream.confine();
+        Unowned<InputStream> unowned = stream.unowned()) {
+      assertThat(tracker.holdersOf(view).leaks()).hasSize(2);
+      for (Object owner : List.of(proxy, wrapper, confined, unowned)) {
+        assertThat(tracker.holdersOf(owner).leaks()).hasSize(4);
+      }
+    }
+  }
+
+  @Test
+  void aStackThatGrowsTakesNoHandle() {
+    try (NativeStack stack = NativeStack.open();
+        LeakTracker later = LeakTracker.start();
+        Arena frame = stack.push()) {
+      assertThat(frame.allocate(100_000).byteSize()).isEqualTo(100_000);
+      assertThat(later.report().isEmpty()).isTrue();
     }
   }
 

@@ -1,0 +1,23 @@
+package example;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.arc4j.Strong;
+import io.arc4j.junit.LeakCheck;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(LeakCheck.class)
+class AppTest {
+  @Test
+  void works() {
+    System.out.println("arc4j is " + Strong.class.getModule());
+    assertEquals(42, App.roundTrip(42));
+  }
+
+  @Test
+  @SuppressWarnings("HandleLeak")
+  void leaks() {
+    assertEquals("value", Strong.of("value", _ -> {}).get());
+  }
+}

@@ -12,13 +12,6 @@
   <artifactId>arc4j-errorprone</artifactId>
   <description>Error Prone checks that find mistakes of ownership at compile time.</description>
 
-  <properties>
-    <!-- The compiler's internals cannot be exported under `release`. -->
-    <maven.compiler.release/>
-    <maven.compiler.source>22</maven.compiler.source>
-    <maven.compiler.target>22</maven.compiler.target>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>com.google.errorprone</groupId>
@@ -57,6 +50,10 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
+          <!-- The compiler's internals cannot be exported under `release`. -->
+          <release combine.self="override"/>
+          <source>22</source>
+          <target>22</target>
           <compilerArgs combine.children="append">
             <arg>-Xlint:-options</arg>
             <arg>--add-exports=${javac.package}.code=ALL-UNNAMED</arg>
@@ -82,7 +79,6 @@
             <option>--add-exports=${javac.package}.tree=ALL-UNNAMED</option>
             <option>--add-exports=${javac.package}.util=ALL-UNNAMED</option>
           </additionalOptions>
-          <source>25</source>
         </configuration>
       </plugin>
     </plugins>

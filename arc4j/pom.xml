@@ -102,6 +102,7 @@
             </goals>
             <configuration>
               <argLine>-XX:+EnableDynamicAgentLoading --sun-misc-unsafe-memory-access=allow -Xshare:off</argLine>
+              <redirectTestOutputToFile>true</redirectTestOutputToFile>
               <includes>
                 <include>**/*LincheckTest.java</include>
               </includes>
@@ -210,6 +211,10 @@
                 <excludes>
                   <exclude>io.arc4j.internal</exclude>
                 </excludes>
+                <!-- It looks for the JDK's classes in Maven's JVM, which may be JDK 17. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <expression>java\.lang\.foreign\..*</expression>
+                </ignoreMissingClassesByRegularExpressions>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>

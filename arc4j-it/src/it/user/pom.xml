@@ -31,6 +31,21 @@
     <sourceDirectory>${sources}</sourceDirectory>
     <plugins>
       <plugin>
+        <!-- Maven itself may be on JDK 17. -->
+        <artifactId>maven-toolchains-plugin</artifactId>
+        <version>3.3.0</version>
+        <configuration>
+          <version>[25,)</version>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>select-jdk-toolchain</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.16.0</version>
         <configuration>

@@ -3,7 +3,6 @@ module io.arc4j {
   requires static jdk.jfr;
   requires static org.jspecify;
   requires static org.junit.jupiter.api;
-  requires static org.junit.platform.commons;
 
   exports io.arc4j;
   exports io.arc4j.junit;

@@ -96,9 +96,13 @@ final class Bodies extends TreePathScanner<@Nullable Void, @Nullable Void> {
 
   @Override
   public @Nullable Void visitLambdaExpression(LambdaExpressionTree tree, @Nullable Void unused) {
-    boolean isLent =
-        getCurrentPath().getParentPath().getLeaf() instanceof MethodInvocationTree call
-            && Contract.lendsToFunction(getSymbol(call), call.getArguments().indexOf(tree));
+    boolean isLent = false;
+    if (getCurrentPath().getParentPath().getLeaf() instanceof MethodInvocationTree call) {
+      if (Contract.expectsFailure(getSymbol(call))) {
+        return null;
+      }
+      isLent = Contract.lendsToFunction(getSymbol(call), call.getArguments().indexOf(tree));
+    }
     Map<VariableTree, Role> roles = new LinkedHashMap<>();
     for (VariableTree parameter : tree.getParameters()) {
       if (isLent || Contract.isHandle(getType(parameter))) {

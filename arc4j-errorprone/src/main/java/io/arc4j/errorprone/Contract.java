@@ -157,6 +157,16 @@ final class Contract {
         && !nameOf(method.getParameters().get(argument).type).equals("io.arc4j.Deinit");
   }
 
+  /**
+   * Whether it is one of a test library's, whose lambda is meant to throw before it takes a handle.
+   */
+  static boolean expectsFailure(MethodSymbol method) {
+    return method
+        .name
+        .toString()
+        .matches("(assert|expect)Throws.*|(assertThat|is)ThrownBy|catchThrowable.*");
+  }
+
   static boolean isLocal(@Nullable Symbol symbol) {
     return symbol instanceof VarSymbol && !symbol.getKind().isField();
   }

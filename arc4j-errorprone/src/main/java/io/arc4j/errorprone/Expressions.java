@@ -194,6 +194,13 @@ final class Expressions {
     forget(Mentions.givenUpIn(pathTo(code), state));
   }
 
+  /** Returns the variables that the code may assign, close or hand on. */
+  Set<Symbol> changedIn(Tree code) {
+    Set<Symbol> changed = Mentions.assignedIn(pathTo(code));
+    changed.addAll(Mentions.givenUpIn(pathTo(code), state));
+    return changed;
+  }
+
   void forget(Set<Symbol> variables) {
     paths.each(world -> variables.forEach(variable -> effects.handOn(world, world.read(variable))));
   }

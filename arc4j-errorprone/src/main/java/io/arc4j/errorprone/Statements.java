@@ -198,23 +198,41 @@ final class Statements {
   }
 
   private void runIf(IfTree tree) {
-    // A test of a variable that records progress may be just right, in a way that we cannot follow.
-    if (Mentions.variables(expressions.pathTo(tree.getCondition()), _ -> true).stream()
-        .anyMatch(this::recordsProgress)) {
-      expressions.forgetWhatIsGivenUpIn(tree);
-    }
+    Set<Symbol> doubtful = doubtfulIn(tree);
+    expressions.forget(doubtful);
     List<World> otherwise = expressions.conditions.test(tree.getCondition());
     run(tree.getThenStatement());
     List<World> done = paths.take();
     paths.join(otherwise);
     run(tree.getElseStatement());
     paths.join(done);
+    expressions.forget(doubtful);
+    paths.each(
+        world -> doubtful.forEach(variable -> world.replace(world.read(variable), Plain.UNKNOWN)));
   }
 
-  private boolean recordsProgress(Symbol variable) {
+  /**
+   * A test of a variable that records progress may be just right, in a way that we cannot follow.
+   * Returns the variables whose fate hangs on one. A loop's counter says nothing of those inside
+   * it.
+   */
+  private Set<Symbol> doubtfulIn(IfTree tree) {
+    Set<Symbol> doubtful = new HashSet<>();
+    for (Symbol tested : Mentions.variables(expressions.pathTo(tree.getCondition()), _ -> true)) {
+      if (recordsProgress(tested)) {
+        Set<Symbol> changed = expressions.changedIn(tree);
+        if (counters.contains(tested)) {
+          changed.removeAll(declared.subList(declared.indexOf(tested), declared.size()));
+        }
+        doubtful.addAll(changed);
+      }
+    }
+    return doubtful;
+  }
+
+  private static boolean recordsProgress(Symbol variable) {
     return Contract.isLocal(variable)
         && !isConsideredFinal(variable)
-        && !counters.contains(variable)
         && !Conditions.isBoolean(variable.type)
         && !Contract.isHandle(variable.type);
   }

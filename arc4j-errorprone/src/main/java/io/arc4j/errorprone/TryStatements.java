@@ -12,7 +12,6 @@ import com.sun.source.tree.Tree;
 import com.sun.source.tree.TryTree;
 import com.sun.source.tree.UnionTypeTree;
 import com.sun.source.tree.VariableTree;
-import com.sun.source.util.TreePath;
 import com.sun.tools.javac.code.Symbol;
 import com.sun.tools.javac.code.Symbol.MethodSymbol;
 import com.sun.tools.javac.code.Type;
@@ -124,10 +123,8 @@ final class TryStatements {
     List<Tree> parts = new ArrayList<>(tree.getResources());
     parts.add(tree.getBlock());
     for (Tree part : parts) {
-      TreePath path = statements.expressions.pathTo(part);
-      Set<Symbol> assigned = Mentions.assignedIn(path);
-      statements.expressions.forget(Mentions.givenUpIn(path, state));
-      statements.expressions.forget(assigned);
+      Set<Symbol> assigned = Mentions.assignedIn(statements.expressions.pathTo(part));
+      statements.expressions.forget(statements.expressions.changedIn(part));
       paths.each(world -> assigned.forEach(variable -> world.write(variable, Plain.UNKNOWN)));
     }
   }

@@ -85,7 +85,7 @@ final class Libc {
 
   static void free(long address) {
     try {
-      functions().free().invokeExact(MemorySegment.ofAddress(address));
+      functions().free().invokeExact(address);
     } catch (Throwable e) {
       throw unchecked(e);
     }
@@ -121,7 +121,9 @@ final class Libc {
       return new Functions(
           link("malloc", FunctionDescriptor.of(ADDRESS, SIZE_T)),
           link("calloc", FunctionDescriptor.of(ADDRESS, SIZE_T, SIZE_T)),
-          link("free", FunctionDescriptor.ofVoid(ADDRESS)),
+          // The pointer goes as an integer of its width, which every ABI of the JDK's passes alike.
+          // A teardown calls free from too deep for the JIT to spare it a segment's allocation.
+          link("free", FunctionDescriptor.ofVoid(SIZE_T)),
           MemorySegment.NULL.reinterpret(Long.MAX_VALUE));
     } catch (IllegalCallerException denied) {
       return null;

@@ -221,6 +221,36 @@ class DropInInterfaceTest {
     real.probe.assertClosedOnce();
   }
 
+  private interface Boxed extends AutoCloseable {
+    Boolean isOpen();
+
+    String isClosed();
+  }
+
+  @Test
+  void aClosedDropInAnswersOnlyQuestionsOfYesOrNo() throws Exception {
+    record Real() implements Boxed {
+      @Override
+      public Boolean isOpen() {
+        return true;
+      }
+
+      @Override
+      public String isClosed() {
+        return "no";
+      }
+
+      @Override
+      public void close() {}
+    }
+    Boxed dropIn = soleDropIn(new Real(), Boxed.class);
+
+    dropIn.close();
+
+    assertThat(dropIn.isOpen()).isFalse();
+    assertThatIllegalStateException().isThrownBy(dropIn::isClosed);
+  }
+
   private interface Quiet extends AutoCloseable {
     @Override
     void close();

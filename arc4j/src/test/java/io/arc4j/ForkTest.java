@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
@@ -112,6 +113,62 @@ class ForkTest {
     journal.assertIs("fork", "buffer");
     probe.assertClosedOnce();
     assertThatThrownBy(fork::get).isInstanceOf(CancellationException.class);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void onlyACancelThatMayInterruptDoes(boolean mayInterrupt) throws Exception {
+    try (Scope scope = Scope.open()) {
+      Future<?> fork =
+          scope.fork(() -> {
+            started.countDown();
+            await(go);
+            journal.add("interrupted " + Thread.interrupted());
+            return null;
+          });
+      await(started);
+
+      assertThat(fork.cancel(mayInterrupt)).isTrue();
+      assertThat(fork.cancel(true)).isFalse();
+      if (!mayInterrupt) {
+        go.countDown();
+      }
+    } // An interruption that was asked for is no failure.
+
+    journal.assertIs(mayInterrupt ? new String[0] : new String[] {"interrupted false"});
+  }
+
+  @Test
+  void aSocketErrorAfterTheInterruptWasHandledIsAFailure() {
+    var reset = new SocketException("Connection reset");
+    Scope scope = Scope.open();
+    scope.cancel();
+    scope.fork(() -> {
+      assertThat(Thread.interrupted()).isTrue();
+      throw reset;
+    });
+
+    assertThatThrownBy(scope::close).hasCause(reset);
+  }
+
+  @Test
+  void aSecondCancelDoesNotInterruptTheCleanUpOfTheFirst() throws Exception {
+    var cleaningUp = new CountDownLatch(1);
+    try (Scope scope = Scope.open()) {
+      scope.fork(() -> {
+        assertThatThrownBy(this::untilInterrupted).isInstanceOf(InterruptedException.class);
+        cleaningUp.countDown();
+        await(go);
+        journal.add("interrupted again " + Thread.interrupted());
+        return null;
+      });
+      scope.cancel();
+      await(cleaningUp);
+
+      scope.cancel();
+      go.countDown();
+    }
+    journal.assertIs("interrupted again false");
   }
 
   @Test

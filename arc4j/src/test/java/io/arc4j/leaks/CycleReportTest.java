@@ -18,12 +18,14 @@ import java.util.Collections;
 import java.util.ConcurrentModificationException;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Hashtable;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.Vector;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -94,6 +96,51 @@ class CycleReportTest {
     assertThat(tracker.report().toString())
         .startsWith("4 open handles:\n2 x strong cycle: Node.next → Node.next\n")
         .contains("probably Node.next, a Weak handle");
+  }
+
+  @Test
+  void theCommonestCycleComesFirst() {
+    twoNodes(Box::new);
+    twoNodes(handle -> handle);
+    twoNodes(handle -> handle);
+
+    assertThat(tracker.report().cycles()).extracting(Cycle::count).containsExactly(2, 1);
+  }
+
+  @Test
+  void theAdviceNamesTheNewestLinkThatIsAPlainField() {
+    try (Strong<Node> a = Strong.of(new Node());
+        Strong<Node> b = Strong.of(new Node());
+        Strong<Node> c = Strong.of(new Node())) {
+      a.get().next = b.retain();
+      b.get().other = c.retain();
+      c.get().next = List.of(a.retain());
+    }
+
+    assertThat(tracker.report().cycles().getFirst().advice()).contains("probably Node.other,");
+  }
+
+  @Test
+  void aDropInOfAHiddenInterfaceWorksAndIsFollowed() {
+    interface Hidden extends AutoCloseable {
+      int answer();
+    }
+    record Real(List<Object> slot) implements Hidden {
+      @Override
+      public int answer() {
+        return 42;
+      }
+
+      @Override
+      public void close() {}
+    }
+    var slot = new ArrayList<Object>();
+    try (Strong<Hidden> owner = Strong.of(new Real(slot))) {
+      slot.add(owner.as(Hidden.class));
+    }
+
+    assertThat(((Hidden) slot.getFirst()).answer()).isEqualTo(42);
+    assertThat(paths()).containsExactly("Real.slot[]");
   }
 
   record Box(Object content) {}
@@ -241,6 +288,54 @@ class CycleReportTest {
               .anyMatch(spot -> spot.contains("SynchronizedMap"))
               .anyMatch(spot -> spot.endsWith("at Node.other")));
     }
+  }
+
+  @Test
+  @SuppressWarnings("JdkObsolete")
+  void theJdksOldSynchronizedCollectionsAreBlindSpots() {
+    twoNodes(handle -> new Vector<>(List.of(handle)));
+    twoNodes(handle -> new Hashtable<>(Map.of("key", handle)));
+
+    assertThat(paths()).isEmpty();
+    assertThat(tracker.report().blindSpots())
+        .hasSize(2)
+        .anyMatch(spot -> spot.startsWith("java.util.Vector"))
+        .anyMatch(spot -> spot.startsWith("java.util.Hashtable"));
+  }
+
+  @Test
+  void aCollectionOfTheUsersOwnIsReadByItsFields() {
+    class Single extends AbstractList<Object> {
+      final Object only;
+
+      Single(Object only) {
+        this.only = only;
+      }
+
+      @Override
+      public Object get(int index) {
+        throw new AssertionError(only);
+      }
+
+      @Override
+      public int size() {
+        return 1;
+      }
+    }
+    twoNodes(Single::new);
+
+    assertThat(paths()).singleElement().asString().contains("Node.next → Single.only");
+  }
+
+  @Test
+  void theWalkAsAWholeHasALimit() {
+    for (int i = 0; i < 10; i++) {
+      Strong.of(new Node()).get().other = Collections.nCopies(Integer.MAX_VALUE, "endless");
+    }
+    twoNodes(handle -> handle);
+
+    assertThat(paths()).isEmpty();
+    assertThat(tracker.report().blindSpots()).singleElement().asString().contains("past the limit");
   }
 
   @Test

@@ -149,6 +149,7 @@
               <id>default-testCompile</id>
               <configuration>
                 <useModulePath>false</useModulePath>
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
                 <compilerArgs combine.children="append">
                   <arg>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
                 </compilerArgs>

@@ -36,6 +36,8 @@
   </dependencies>
 
   <build>
+    <!-- There are only tests here, and the compiler plugin warns of a missing class directory. -->
+    <outputDirectory>${project.build.testOutputDirectory}</outputDirectory>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
@@ -63,9 +65,12 @@
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <skipIfEmpty>true</skipIfEmpty>
-        </configuration>
+        <executions>
+          <execution>
+            <id>default-jar</id>
+            <phase>none</phase>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -102,7 +102,6 @@
             </goals>
             <configuration>
               <argLine>-XX:+EnableDynamicAgentLoading --sun-misc-unsafe-memory-access=allow -Xshare:off</argLine>
-              <redirectTestOutputToFile>true</redirectTestOutputToFile>
               <includes>
                 <include>**/*LincheckTest.java</include>
               </includes>

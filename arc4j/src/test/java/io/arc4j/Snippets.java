@@ -77,7 +77,8 @@ final class Snippets {
 
   static void as(Strong<OutputStream> log, byte[] entry) throws IOException {
     // @start region="as"
-    try (var gzip = new GZIPOutputStream(log.as(OutputStream.class))) {
+    try (OutputStream out = log.as(OutputStream.class);
+        var gzip = new GZIPOutputStream(out)) {
       gzip.write(entry);
     } // GZIPOutputStream closes what it was given, and the log stays open.
     // @end

@@ -51,7 +51,7 @@ final class RocksService implements AutoCloseable {
       if (db == null) {
         return null;
       }
-      RocksDB rocks = db.get();
+      RocksDB rocks = db.get(); // A child's deinit may use this: the child keeps it alive.
       try (Strong<Snapshot> snapshot = db.child(RocksDB::getSnapshot, rocks::releaseSnapshot);
           Strong<ReadOptions> options = snapshot.child(s -> new ReadOptions().setSnapshot(s))) {
         return options.child(rocks::newIterator); // It keeps all of the above open.

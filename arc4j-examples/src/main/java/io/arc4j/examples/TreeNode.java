@@ -1,6 +1,5 @@
 package io.arc4j.examples;
 
-import io.arc4j.Consumed;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
 import io.arc4j.Weak;
@@ -12,9 +11,9 @@ final class TreeNode implements AutoCloseable {
   private final @Nullable Weak<TreeNode> parent;
   private final Scope children = Scope.open();
 
-  private TreeNode(String name, @Consumed @Nullable Weak<TreeNode> parent) {
+  private TreeNode(String name, @Nullable Strong<TreeNode> parent) {
     this.name = name;
-    this.parent = parent;
+    this.parent = parent == null ? null : parent.weak();
   }
 
   static Strong<TreeNode> root(String name) {
@@ -22,7 +21,7 @@ final class TreeNode implements AutoCloseable {
   }
 
   static Strong<TreeNode> add(Strong<TreeNode> parent, String name) {
-    try (Strong<TreeNode> child = Strong.of(new TreeNode(name, parent.weak()))) {
+    try (Strong<TreeNode> child = Strong.of(new TreeNode(name, parent))) {
       parent.get().children.own(child.retain());
       return child.move();
     }

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -25,5 +26,16 @@ class SharedLogTest {
     }
 
     assertThat(Files.readAllLines(log)).containsExactly("one", "two");
+  }
+
+  /** The leak check fails this test if a rejected task keeps the file open. */
+  @Test
+  void aRejectedTaskFailsItsFutureAndLetsGo(@TempDir Path directory) throws Exception {
+    var pool = Executors.newSingleThreadExecutor();
+    pool.close();
+
+    var writes = SharedLog.append(directory.resolve("log"), List.of("one\n"), pool);
+
+    assertThat(writes.getFirst().exceptionNow()).isInstanceOf(RejectedExecutionException.class);
   }
 }

@@ -18,9 +18,9 @@ final class LeakSnippets {
     // @end
   }
 
-  static void shutDown(LeakTracker tracker, Weak<?> database) throws Exception {
-    if (!database.awaitDeinit(Duration.ofSeconds(5))) {
-      System.err.println(tracker.holdersOf(database));
+  static void shutDown(LeakTracker tracker, Weak<?> watch) throws Exception {
+    if (!watch.awaitDeinit(Duration.ofSeconds(5))) {
+      System.err.println(tracker.holdersOf(watch));
     }
   }
 

@@ -2,6 +2,7 @@ package io.arc4j.offheap;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.arc4j.Handoff;
 import io.arc4j.Strong;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -20,15 +21,15 @@ final class OffHeapSnippets {
     try (Strong<Block> block = heap.allocate(4096);
         View view = View.confined(block)) {
       view.segment().set(JAVA_LONG, 0, 42);
-      Strong<Block> theirs = block.retain();
-      return CompletableFuture.supplyAsync(
-          () -> {
-            try (theirs;
-                View reader = View.confined(theirs)) {
+      // A task is lent its handle's value, and a view needs a handle: so wrap one in another.
+      return Handoff.submit(
+          executor,
+          Strong.of(block.retain()),
+          theirs -> {
+            try (View reader = View.confined(theirs)) {
               return reader.segment().get(JAVA_LONG, 0);
             }
-          },
-          executor);
+          });
     } // Whichever thread finishes last frees the block.
     // @end
   }

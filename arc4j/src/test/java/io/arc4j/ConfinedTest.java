@@ -106,6 +106,18 @@ class ConfinedTest {
   }
 
   @Test
+  void aClosedHandleCannotBeConsumed() {
+    try (Confined<Probe> owner = Confined.of(probe);
+        Scope scope = Scope.open()) {
+      Confined<Probe> stale = owner.retain();
+      stale.close();
+
+      assertThatIllegalStateException().isThrownBy(() -> scope.own(stale));
+    }
+    probe.assertClosedOnce();
+  }
+
+  @Test
   void aCheckedFailureIsWrappedAndCountsAsRun() {
     var failure = new IOException();
     Confined<Probe> handle =

@@ -145,9 +145,27 @@ class DropInStreamTest {
   }
 
   @Test
-  void toStringIsTheResourcesOwn() throws IOException {
-    try (Writer out = soleDropIn(new StringWriter(), Writer.class)) {
-      assertThat(out.append("text")).hasToString("text");
+  void aResourceThatCannotMarkOrIsNotReadySaysSo() throws IOException {
+    try (InputStream in = soleDropIn(InputStream.nullInputStream(), InputStream.class);
+        Reader reader = soleDropIn(Reader.nullReader(), Reader.class)) {
+      assertThat(in.markSupported()).isFalse();
+      assertThat(reader.markSupported()).isFalse();
+      assertThat(reader.ready()).isFalse();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("streams")
+  void toStringIsTheResourcesOwn(Class<? extends Closeable> type, Closeable resource)
+      throws IOException {
+    if (resource instanceof Writer writer) {
+      writer.write("text");
+    } else if (resource instanceof OutputStream out) {
+      out.write('t');
+    }
+    try (Strong<Closeable> owner = Strong.of(resource);
+        Closeable dropIn = owner.as(type)) {
+      assertThat(dropIn.toString()).isNotEmpty().isEqualTo(resource.toString());
     }
   }
 

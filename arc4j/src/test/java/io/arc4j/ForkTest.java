@@ -172,6 +172,48 @@ class ForkTest {
   }
 
   @Test
+  void norDoesACancelOfTheScopeAfterOneOfTheFuture() throws Exception {
+    var cleaningUp = new CountDownLatch(1);
+    try (Scope scope = Scope.open()) {
+      Future<?> fork =
+          scope.fork(() -> {
+            assertThatThrownBy(this::untilInterrupted).isInstanceOf(InterruptedException.class);
+            cleaningUp.countDown();
+            await(go);
+            journal.add("interrupted again " + Thread.interrupted());
+            return null;
+          });
+      await(started);
+      fork.cancel(true);
+      await(cleaningUp);
+
+      scope.cancel();
+      go.countDown();
+    }
+    journal.assertIs("interrupted again false");
+  }
+
+  @Test
+  void withNoCancelTheForksOfNestedAndLocalScopesRunUndisturbed() {
+    try (Scope scope = Scope.open()) {
+      Scope nested = scope.own(Scope.open());
+      nested.fork(() -> {
+        try (Scope local = Scope.open()) {
+          local.fork(() -> {
+            await(go);
+            journal.add("local interrupted " + Thread.interrupted());
+            return null;
+          });
+          local.own(go::countDown);
+        }
+        journal.add("nested interrupted " + Thread.interrupted());
+        return null;
+      });
+    }
+    journal.assertIs("local interrupted false", "nested interrupted false");
+  }
+
+  @Test
   void aFailureThatNobodyFetchedIsThrownByClose() {
     var checked = new IOException();
     var unchecked = new AssertionError();
@@ -241,6 +283,33 @@ class ForkTest {
     }
     owned.assertClosedOnce();
     borrowed.assertOpen();
+  }
+
+  @Test
+  void closeThrowsTheFailedDeinitOfAResultThatNobodyFetched() {
+    var failure = new IllegalStateException();
+    Scope scope = Scope.open();
+    scope.own(journal.resource("older"));
+    scope.fork(() -> Strong.of(journal.failing("result", failure)));
+
+    assertThatThrownBy(scope::close).isSameAs(failure);
+    journal.assertIs("result", "older");
+  }
+
+  @Test
+  void anUnownedHandleOrAScopeThatNobodyFetchedIsClosedToo() {
+    try (Strong<Probe> owner = Strong.of(new Probe())) {
+      try (Scope scope = Scope.open()) {
+        scope.fork(owner::unowned);
+        scope.fork(() -> {
+          Scope result = Scope.open();
+          result.own(journal.resource("in the result"));
+          return result;
+        });
+      }
+      assertThat(owner.counts().unowned()).isZero();
+    }
+    journal.assertIs("in the result");
   }
 
   @RepeatedTest(20)
@@ -363,6 +432,20 @@ class ForkTest {
 
     assertThat(join(close)).isTrue();
     journal.assertIs("fork", "buffer");
+  }
+
+  @Test
+  void anInterruptedCloserCancelsBeforeItClosesAnything() {
+    try (Scope scope = Scope.open()) {
+      scope.fork(() -> {
+        assertThatThrownBy(this::untilInterrupted).isInstanceOf(InterruptedException.class);
+        go.countDown();
+        return null;
+      });
+      scope.own(() -> await(go));
+      Thread.currentThread().interrupt();
+    }
+    assertThat(Thread.interrupted()).isTrue();
   }
 
   @Test

@@ -70,6 +70,26 @@ class HandoffTest {
   }
 
   @Test
+  void anExecutorThatThrowsAfterRunningTheTaskLeavesItsOutcome() {
+    var afterwards = new IllegalStateException();
+    try (var logged = new Logged()) {
+      var future =
+          Handoff.submit(
+              task -> {
+                task.run();
+                throw afterwards;
+              },
+              Strong.of(probe),
+              _ -> 7);
+
+      assertThat(future.cancel(false)).isFalse();
+      assertThat(future.resultNow()).isEqualTo(7);
+      assertThat(logged.failures()).containsExactly(afterwards);
+    }
+    probe.assertClosedOnce();
+  }
+
+  @Test
   void aTaskCancelledInTheQueueReleasesAtOnceAndNeverRuns() throws Exception {
     assertThat(queued(Strong.of(probe)).cancel(false)).isTrue();
 
@@ -169,6 +189,18 @@ class HandoffTest {
     var future = Handoff.submit(Runnable::run, failingWith(failure), _ -> Strong.of(result));
 
     assertThat(future.exceptionNow()).isSameAs(failure);
+    result.assertClosedOnce();
+  }
+
+  @Test
+  void aConfinedResultThatIsLostIsClosedOnTheTasksThread() {
+    var result = new Probe();
+
+    var future =
+        Handoff.submit(
+            executor, failingWith(new IllegalStateException()), _ -> Confined.of(result));
+
+    assertThat(catchThrowable(future::join)).hasCauseInstanceOf(IllegalStateException.class);
     result.assertClosedOnce();
   }
 

@@ -30,6 +30,10 @@ public final class Logged implements AutoCloseable {
     return records.stream().map(LogRecord::getThrown).toList();
   }
 
+  public List<String> messages() {
+    return records.stream().map(LogRecord::getMessage).toList();
+  }
+
   public LogRecord awaitNext() throws InterruptedException {
     return requireNonNull(records.poll(2, TimeUnit.MINUTES), "nothing was logged");
   }

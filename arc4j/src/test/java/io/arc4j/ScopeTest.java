@@ -116,6 +116,17 @@ class ScopeTest {
   }
 
   @Test
+  void aScopeThatWasMovedCannotCloseWhatItHeld() {
+    Scope scope = Scope.open();
+    scope.own(journal.resource("kept"));
+    try (Scope _ = scope.move()) {
+      scope.close();
+      journal.assertIs();
+    }
+    journal.assertIs("kept");
+  }
+
+  @Test
   void aNestedScopeClosesInItsPlace() {
     try (Scope outer = Scope.open()) {
       outer.own(journal.resource("before"));

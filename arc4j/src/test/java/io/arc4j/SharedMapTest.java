@@ -71,6 +71,7 @@ class SharedMapTest {
     var key = new Object();
     var reference = new WeakReference<>(key);
     Strong<Probe> stale = map.acquire(key, this::open);
+    assertThat(map.size()).isOne();
     stale.close();
     key = null;
 

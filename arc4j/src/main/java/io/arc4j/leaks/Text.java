@@ -24,7 +24,7 @@ final class Text {
     return BRIEF.get(type);
   }
 
-  private static String shorten(Class<?> type) {
+  static String shorten(Class<?> type) {
     if (type.isHidden() && type.getName().contains("$$Lambda")) {
       return "lambda";
     }

@@ -1,5 +1,6 @@
 package io.arc4j.leaks;
 
+import io.arc4j.Confined;
 import static io.arc4j.Threads.onAnotherThread;
 import static io.arc4j.Threads.onSmallStack;
 import static java.util.stream.Collectors.toCollection;
@@ -161,7 +162,7 @@ class CycleReportTest {
         through("[]", handle -> Collections.unmodifiableSet(new HashSet<>(Set.of(handle)))),
         through("[]", handle -> new ConcurrentHashMap<>(Map.of("key", handle))),
         through("[key]", handle -> new HashMap<>(Map.of(handle, "value"))),
-        through("[]", handle -> new AtomicReferenceArray<>(new Object[] {handle})),
+        through("[]", handle -> new AtomicReferenceArray<>(new Object[] {1, handle})),
         through("[]", handle -> Stream.of(handle).collect(toCollection(Bag::new))),
         through(" → lambda.arg$1", handle -> (Runnable) handle::close),
         through(
@@ -198,6 +199,26 @@ class CycleReportTest {
         .singleElement()
         .isIn("Node.next → Node.next" + path, "Node.next" + path + " → Node.next");
     assertThat(tracker.report().blindSpots()).isEmpty();
+  }
+
+  @Test
+  void confinedHandlesThatWereNeverSharedFormCyclesToo() {
+    try (Confined<Node> byField = Confined.of(new Node())) {
+      byField.get().next = byField.retain();
+    }
+    List<Object> captured = new ArrayList<>();
+    captured.add(Confined.of("value", _ -> captured.clear()));
+
+    assertThat(paths()).containsExactly("Node.next", "String(deinit) → lambda.arg$1[]");
+  }
+
+  @Test
+  void aLongWayToAHandleIsShownByItsLastSteps() {
+    try (Strong<Node> node = Strong.of(new Node())) {
+      node.get().next = Stream.<Object>iterate(node.retain(), Box::new).skip(8).findFirst().get();
+    }
+
+    assertThat(paths()).containsExactly("…" + " → Box.content".repeat(8));
   }
 
   @Test
@@ -265,6 +286,16 @@ class CycleReportTest {
                 + " at Node.next",
             "objects past the limit of the walk, at Node.other[]",
             "which threw as it was read, at Node.next");
+  }
+
+  @Test
+  void aValueWithTwoFirstOwnersShowsItsHandlesOnce() {
+    var value = new Node();
+    Strong.of(value);
+    Strong.of(value);
+    value.next = Strong.of(new Node());
+
+    assertThat(tracker.report().toDot()).containsOnlyOnce("label=\"Node.next\"");
   }
 
   @Test

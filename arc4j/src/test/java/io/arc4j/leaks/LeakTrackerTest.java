@@ -222,6 +222,17 @@ class LeakTrackerTest {
   }
 
   @Test
+  void aThreadIsBackOnItsOwnAccountAfterRunningAHandoff() {
+    try (LeakTracker here = LeakTracker.startHere()) {
+      Handoff.submit(Runnable::run, Strong.of(new Probe()), _ -> 1).join();
+
+      try (Strong<Probe> _ = Strong.of(new Probe())) {
+        assertThat(here.report().leaks()).hasSize(1);
+      }
+    }
+  }
+
+  @Test
   void aPoolsOwnWorkerIsOnNobodysAccount() throws Exception {
     try (LeakTracker here = LeakTracker.startHere();
         var pool = new ForkJoinPool(1)) {

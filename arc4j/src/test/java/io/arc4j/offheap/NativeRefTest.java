@@ -1,5 +1,10 @@
 package io.arc4j.offheap;
 
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import io.arc4j.Logged;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.invoke.MethodHandle;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -42,6 +47,21 @@ class NativeRefTest {
   }
 
   @Test
+  void theHeaderHoldsAFunctionAndThenTheCount() {
+    try (Strong<Block> block = heap.allocate(8)) {
+      MemorySegment pointer = NativeRef.exportData(block);
+      NativeRef.retain(pointer);
+
+      long[] header = Libc.memory().asSlice(pointer.address() - 16, 16).toArray(JAVA_LONG);
+      NativeRef.release(pointer);
+      NativeRef.release(pointer);
+
+      assertThat(header[0]).isNotZero();
+      assertThat(header[1]).isEqualTo(2);
+    }
+  }
+
+  @Test
   void aBlocksDataMayBeExportedAgainAndAgain() {
     try (Strong<Block> block = heap.allocate(8, 4096)) {
       NativeRef.release(NativeRef.exportData(block));
@@ -75,6 +95,30 @@ class NativeRefTest {
       assertThat(block.counts().strong()).isEqualTo(2);
       NativeRef.release(pointer);
       assertThat(block.counts().strong()).isOne();
+    }
+  }
+
+  @Test
+  @SuppressWarnings("restricted")
+  void theCFunctionsCountIgnoreNullAndLogWhatTheyCannotThrow() throws Throwable {
+    MethodHandle call = Linker.nativeLinker().downcallHandle(FunctionDescriptor.ofVoid(ADDRESS));
+    var probe = new Probe();
+    MemorySegment pointer;
+    try (Strong<Probe> owner = Strong.of(probe)) {
+      pointer = NativeRef.export(owner);
+    }
+
+    try (var logged = new Logged()) {
+      call.invokeExact(NativeRef.retainFunction(), pointer);
+      call.invokeExact(NativeRef.releaseFunction(), pointer);
+      call.invokeExact(NativeRef.releaseFunction(), MemorySegment.NULL);
+      probe.assertOpen();
+      call.invokeExact(NativeRef.releaseFunction(), pointer);
+      probe.assertClosedOnce();
+      assertThat(logged.failures()).isEmpty();
+
+      call.invokeExact(NativeRef.releaseFunction(), pointer);
+      assertThat(logged.failures()).singleElement().asString().contains("not exported");
     }
   }
 

@@ -1,5 +1,6 @@
 package io.arc4j.offheap;
 
+import java.util.stream.LongStream;
 import static io.arc4j.Threads.join;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
@@ -81,6 +82,33 @@ class NativeStackTest {
   }
 
   @Test
+  void eachSlabIsTwiceTheOneBefore() {
+    long first = stack.reservedBytes();
+    try (Arena frame = stack.push()) {
+      frame.allocate(first);
+      assertThat(stack.reservedBytes()).isEqualTo(first);
+      frame.allocate(1);
+      assertThat(stack.reservedBytes()).isEqualTo(first + 2 * first);
+      frame.allocate(2 * first);
+      assertThat(stack.reservedBytes()).isEqualTo(first + 2 * first + 4 * first);
+    }
+  }
+
+  @Test
+  void theAllocatorGetsItsSlabsBack() {
+    LongStream addresses =
+        LongStream.range(0, 1000)
+            .map(_ -> {
+              try (NativeStack own = NativeStack.open();
+                  Arena frame = own.push()) {
+                return frame.allocate(1).address();
+              }
+            });
+
+    assertThat(addresses.distinct().count()).isLessThan(1000);
+  }
+
+  @Test
   void randomFramesNeverOverlapAndARepeatNeedsNoNewSlab() {
     long reserved = 0;
     for (int round = 0; round < 20; round++) {
@@ -127,12 +155,26 @@ class NativeStackTest {
             assertThatThrownBy(() -> frame.allocate(1)).isInstanceOf(WrongThreadException.class);
             assertThatThrownBy(frame::close).isInstanceOf(WrongThreadException.class);
             assertThatThrownBy(stack::push).isInstanceOf(WrongThreadException.class);
+            assertThatThrownBy(stack::pushShared).isInstanceOf(WrongThreadException.class);
             assertThatThrownBy(stack::close).isInstanceOf(WrongThreadException.class);
             return null;
           }));
 
       assertThat(cell.get(JAVA_INT, 0)).isEqualTo(7);
     }
+  }
+
+  @Test
+  @SuppressWarnings("restricted")
+  void aFrameThatACleanUpActionPushedIsNotPoppedUnderIt() {
+    List<Arena> pushed = new ArrayList<>();
+    Arena frame = stack.push();
+    var _ = frame.allocate(8).reinterpret(frame, _ -> pushed.add(stack.push()));
+
+    assertThatIllegalStateException().isThrownBy(frame::close).withMessageContaining("frame 2");
+
+    pushed.getFirst().close();
+    frame.close();
   }
 
   @Test

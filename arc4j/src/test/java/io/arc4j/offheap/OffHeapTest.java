@@ -1,5 +1,6 @@
 package io.arc4j.offheap;
 
+import java.util.stream.LongStream;
 import static io.arc4j.Threads.start;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
@@ -53,12 +54,26 @@ class OffHeapTest {
           View view = View.confined(block)) {
         assertThat(view.segment().toArray(JAVA_BYTE)).isEqualTo(new byte[(int) bytes]);
         assertThat(block.get().byteSize()).isEqualTo(bytes);
+        assertThat(block.get()).hasToString("Block[byteSize=" + bytes + "]");
         assertThat(view.segment().address() % 16).isZero();
         assertThat(heap.usedBytes()).isEqualTo(bytes);
         view.segment().fill((byte) -1);
       }
     }
     assertThat(heap.peakBytes()).isEqualTo(bytes);
+  }
+
+  @Test
+  void theAllocatorGetsItsMemoryBack() {
+    LongStream addresses =
+        LongStream.range(0, 10_000)
+            .map(_ -> {
+              try (Strong<Block> block = heap.allocate(64)) {
+                return block.get().address;
+              }
+            });
+
+    assertThat(addresses.distinct().count()).isLessThan(10_000);
   }
 
   @ParameterizedTest

@@ -49,7 +49,7 @@ class ViewTest {
       assertThatIllegalStateException()
           .isThrownBy(view::segment)
           .withMessageContaining("after close()");
-      assertThatIllegalStateException().isThrownBy(view::force);
+      assertThatIllegalStateException().isThrownBy(view::force).withMessageStartingWith("View");
       assertThatIllegalStateException().isThrownBy(() -> View.confined(block));
     }
     assertThatNullPointerException().isThrownBy(() -> View.confined(null)).withMessage("block");

@@ -1,12 +1,12 @@
 package io.arc4j.leaks;
 
-import io.arc4j.Confined;
 import static io.arc4j.Threads.onAnotherThread;
 import static io.arc4j.Threads.onSmallStack;
 import static java.util.stream.Collectors.toCollection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.arc4j.AtomicStrong;
+import io.arc4j.Confined;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
 import io.arc4j.junit.LeakCheck;

@@ -1,10 +1,10 @@
 package io.arc4j.leaks;
 
-import io.arc4j.internal.Counted;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.arc4j.Logged;
 import io.arc4j.Strong;
+import io.arc4j.internal.Counted;
 import io.arc4j.leaks.Watchdog.Watch;
 import java.util.ArrayList;
 import java.util.List;

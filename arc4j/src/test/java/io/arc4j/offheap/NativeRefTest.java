@@ -62,6 +62,19 @@ class NativeRefTest {
   }
 
   @Test
+  void theFirstExportIgnoresWhatMallocLeftInTheHeader() {
+    try (Strong<Block> block = heap.allocate(8)) {
+      Libc.memory()
+          .asSlice(block.get().address - ExportHeader.BYTES, ExportHeader.BYTES)
+          .fill((byte) 0x55);
+
+      NativeRef.release(NativeRef.exportData(block));
+
+      assertThat(block.counts().strong()).isOne();
+    }
+  }
+
+  @Test
   void aBlocksDataMayBeExportedAgainAndAgain() {
     try (Strong<Block> block = heap.allocate(8, 4096)) {
       NativeRef.release(NativeRef.exportData(block));

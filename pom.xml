@@ -5,7 +5,7 @@
 
   <groupId>io.arc4j</groupId>
   <artifactId>arc4j-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0-SNAPSHOT</version>
   <packaging>pom</packaging>
 
   <description>Swift's automatic reference counting as a Java library.</description>
@@ -23,6 +23,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- Fixed, so that two builds give the same jars. -->
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <maven.compiler.release>22</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <errorprone.version>2.53.0</errorprone.version>
     <rocksdb.version>11.8.1</rocksdb.version>
@@ -31,6 +32,7 @@
     <!-- InvalidSnippet rejects external snippets, which javadoc checks instead. -->
     <errorprone>-Xplugin:ErrorProne -Xep:InvalidSnippet:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</nullaway>
+    <no.nullaway>-Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</no.nullaway>
     <!-- The `format` profile turns the check into a rewrite. -->
     <format>check</format>
     <format.phase>verify</format.phase>
@@ -102,7 +104,6 @@
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
           <configuration>
-            <release>22</release>
             <fork>true</fork>
             <compilerArgs>
               <!-- exports: JSpecify is `requires static`. path: a module of tests has no main classes.
@@ -149,9 +150,8 @@
               <id>default-testCompile</id>
               <configuration>
                 <useModulePath>false</useModulePath>
-            <redirectTestOutputToFile>true</redirectTestOutputToFile>
                 <compilerArgs combine.children="append">
-                  <arg>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
+                  <arg>${errorprone} ${no.nullaway}</arg>
                 </compilerArgs>
               </configuration>
             </execution>
@@ -162,6 +162,7 @@
           <version>3.6.1</version>
           <configuration>
             <useModulePath>false</useModulePath>
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>
         </plugin>
         <plugin>

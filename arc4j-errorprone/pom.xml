@@ -6,11 +6,21 @@
   <parent>
     <groupId>io.arc4j</groupId>
     <artifactId>arc4j-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0-SNAPSHOT</version>
   </parent>
 
   <artifactId>arc4j-errorprone</artifactId>
   <description>Error Prone checks that find mistakes of ownership at compile time.</description>
+
+  <properties>
+    <!-- The compiler's internals cannot be exported under `release`. So the compiler does not check
+         that these classes call only Java 17's methods; arc4j-it runs them there. -->
+    <maven.compiler.release/>
+    <maven.compiler.source>17</maven.compiler.source>
+    <maven.compiler.target>17</maven.compiler.target>
+    <maven.compiler.testSource>22</maven.compiler.testSource>
+    <maven.compiler.testTarget>22</maven.compiler.testTarget>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -50,10 +60,6 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
-          <!-- The compiler's internals cannot be exported under `release`. -->
-          <release combine.self="override"/>
-          <source>22</source>
-          <target>22</target>
           <compilerArgs combine.children="append">
             <arg>-Xlint:-options</arg>
             <arg>--add-exports=${javac.package}.code=ALL-UNNAMED</arg>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.arc4j</groupId>
     <artifactId>arc4j-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0-SNAPSHOT</version>
   </parent>
 
   <artifactId>arc4j</artifactId>
@@ -56,11 +56,37 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <executions>
+          <!-- One plain jar: all for Java 17, but for off-heap memory, which needs 22. -->
           <execution>
             <id>default-compile</id>
+            <configuration>
+              <release>17</release>
+              <excludes>
+                <exclude>**/offheap/**</exclude>
+              </excludes>
+              <compilerArgs combine.children="append">
+                <arg>-implicit:none</arg>
+              </compilerArgs>
+            </configuration>
           </execution>
           <execution>
-            <!-- The jar and javadoc plugins read the descriptor in Maven's JVM, which may be JDK 17. -->
+            <id>off-heap</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>module-info.java</include>
+                <include>**/offheap/**</include>
+              </includes>
+              <compilerArgs combine.children="append">
+                <arg>-implicit:none</arg>
+                <arg>${errorprone} ${nullaway}</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- The step above has rewritten the descriptor for Java 22. -->
             <id>module-descriptor</id>
             <goals>
               <goal>compile</goal>
@@ -74,6 +100,33 @@
               </includes>
               <compilerArgs combine.self="override">
                 <arg>-implicit:none</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <release>17</release>
+              <testExcludes>
+                <exclude>**/offheap/**</exclude>
+                <exclude>**/soak/**</exclude>
+              </testExcludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>off-heap-tests</id>
+            <goals>
+              <goal>testCompile</goal>
+            </goals>
+            <configuration>
+              <useModulePath>false</useModulePath>
+              <testIncludes>
+                <include>**/offheap/**</include>
+                <include>**/soak/**</include>
+              </testIncludes>
+              <compilerArgs combine.children="append">
+                <arg>-implicit:none</arg>
+                <arg>${errorprone} ${no.nullaway}</arg>
               </compilerArgs>
             </configuration>
           </execution>
@@ -115,7 +168,7 @@
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
         <configuration>
-          <excludePackageNames>io.arc4j.internal</excludePackageNames>
+          <excludePackageNames>io.arc4j.internal:io.arc4j.internal.*:io.arc4j.leaks.record</excludePackageNames>
           <additionalOptions>
             <option>--snippet-path "${project.build.testSourceDirectory}"</option>
           </additionalOptions>
@@ -125,6 +178,40 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- The unit tests of all but off-heap memory, on the `java` that this names. -->
+      <id>older-java</id>
+      <activation>
+        <property>
+          <name>older.java</name>
+        </property>
+      </activation>
+      <build>
+        <defaultGoal>test-compile surefire:test@older-java</defaultGoal>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>older-java</id>
+                <configuration>
+                  <jvm>${older.java}</jvm>
+                  <argLine>-Xmx1g</argLine>
+                  <includes>
+                    <include>**/*Test.java</include>
+                  </includes>
+                  <excludes>
+                    <exclude>**/*LincheckTest.java</exclude>
+                    <exclude>**/offheap/**</exclude>
+                    <exclude>**/soak/**</exclude>
+                  </excludes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>soak</id>
       <properties>
@@ -171,7 +258,7 @@
                 <class>*SoakTest</class>
                 <class>*NativeCallersTest</class>
                 <class>*ProductionModeTest</class>
-                <class>*PackageDependencyTest</class>
+                <class>*LayersTest</class>
                 <class>*LeakCheckTest$*</class>
               </excludedTestClasses>
             </configuration>
@@ -209,6 +296,7 @@
               <parameter>
                 <excludes>
                   <exclude>io.arc4j.internal</exclude>
+                  <exclude>io.arc4j.leaks.record</exclude>
                 </excludes>
                 <!-- It looks for the JDK's classes in Maven's JVM, which may be JDK 17. -->
                 <ignoreMissingClassesByRegularExpressions>

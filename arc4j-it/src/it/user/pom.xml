@@ -8,8 +8,12 @@
   <version>1</version>
 
   <properties>
-    <maven.compiler.release>22</maven.compiler.release>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+    <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <jdk>[25,)</jdk>
+    <errorprone.version>2.53.0</errorprone.version>
+    <run>default</run>
     <sources>src/main/java</sources>
   </properties>
 
@@ -17,7 +21,7 @@
     <dependency>
       <groupId>io.arc4j</groupId>
       <artifactId>arc4j</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0-SNAPSHOT</version>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -28,14 +32,14 @@
   </dependencies>
 
   <build>
+    <directory>target/${run}</directory>
     <sourceDirectory>${sources}</sourceDirectory>
     <plugins>
       <plugin>
-        <!-- Maven itself may be on JDK 17. -->
         <artifactId>maven-toolchains-plugin</artifactId>
         <version>3.3.0</version>
         <configuration>
-          <version>[25,)</version>
+          <version>${jdk}</version>
         </configuration>
         <executions>
           <execution>
@@ -69,15 +73,43 @@
             <path>
               <groupId>com.google.errorprone</groupId>
               <artifactId>error_prone_core</artifactId>
-              <version>2.53.0</version>
+              <version>${errorprone.version}</version>
             </path>
             <path>
               <groupId>io.arc4j</groupId>
               <artifactId>arc4j-errorprone</artifactId>
-              <version>0.1.0</version>
+              <version>0.2.0-SNAPSHOT</version>
             </path>
           </annotationProcessorPaths>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.7.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <enforceBytecodeVersion>
+                  <maxJdkVersion>17</maxJdkVersion>
+                  <ignoreClasses>
+                    <ignoreClass>io.arc4j.offheap.*</ignoreClass>
+                  </ignoreClasses>
+                </enforceBytecodeVersion>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+        <dependencies>
+          <dependency>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>extra-enforcer-rules</artifactId>
+            <version>1.12.1</version>
+          </dependency>
+        </dependencies>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

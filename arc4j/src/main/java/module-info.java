@@ -8,4 +8,9 @@ module io.arc4j {
   exports io.arc4j.junit;
   exports io.arc4j.leaks;
   exports io.arc4j.offheap;
+
+  uses io.arc4j.internal.trace.Observer;
+
+  provides io.arc4j.internal.trace.Observer with
+      io.arc4j.leaks.record.Recorder;
 }

@@ -2,6 +2,8 @@ package io.arc4j;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Teardown;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -19,7 +21,7 @@ import org.openjdk.jcstress.infra.results.L_Result;
 @State
 public class BrokenTwin {
   private final Subject subject = new Subject();
-  private final HeapObject<Subject> object = subject.owner.retain().object;
+  private final ControlBlock<Subject> object = subject.owner.retain().object;
   private final long maker = Thread.currentThread().threadId();
   private final AtomicBoolean closedByMaker = new AtomicBoolean();
   private final AtomicBoolean claimed = new AtomicBoolean();
@@ -45,9 +47,9 @@ public class BrokenTwin {
     }
     if (maker == Thread.currentThread().threadId()) {
       closedByMaker.setRelease(true);
-      object.decrementAndMaybeDeinit();
+      Teardown.release(object);
     } else if (!claimed.getAndSet(true)) {
-      object.decrementAndMaybeDeinit();
+      Teardown.release(object);
     }
   }
 }

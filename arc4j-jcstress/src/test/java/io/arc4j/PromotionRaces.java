@@ -2,6 +2,7 @@ package io.arc4j;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
+import io.arc4j.internal.count.CountWord;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;

@@ -2,6 +2,11 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Fields;
+import io.arc4j.internal.Headroom;
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Step;
+import io.arc4j.internal.count.Teardown;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the type of the value
  */
-public final class AtomicStrong<T> implements AutoCloseable {
+public final class AtomicStrong<T> implements Owner {
   /*
    * With bare counts, this is the classic use after free: a reader loads the pointer, a writer
    * replaces it and drops the last count, and the reader then retains a dead object. Here the
@@ -25,14 +30,20 @@ public final class AtomicStrong<T> implements AutoCloseable {
    * held a count for as long as it held the object, so it must have changed, and is read again.
    */
 
-  private static final VarHandle SLOT = Fields.find(MethodHandles.lookup(), "slot", Object.class);
-  private static final Object CLOSED = new Object();
+  /** Apart, so that AtomicStrong has no initialiser. See {@link Startup}. */
+  private static final class Slot {
+    static final VarHandle HANDLE =
+        Fields.find(MethodHandles.lookup(), AtomicStrong.class, "slot", Object.class);
+    static final Object CLOSED = new Object();
+  }
 
   // Null, an open Strong<T>, or CLOSED, which is final.
   private volatile @Nullable Object slot;
 
   /** Makes an empty variable. */
-  public AtomicStrong() {}
+  public AtomicStrong() {
+    Startup.ensure();
+  }
 
   /**
    * Makes a variable that holds a value.
@@ -40,7 +51,7 @@ public final class AtomicStrong<T> implements AutoCloseable {
    * @param initial the variable's owner of the value
    */
   public AtomicStrong(@Consumed Strong<? extends T> initial) {
-    slot = requireNonNull(initial, "initial").move();
+    slot = requireNonNull(initial, "initial").take();
   }
 
   /**
@@ -50,9 +61,9 @@ public final class AtomicStrong<T> implements AutoCloseable {
    */
   public @Nullable Strong<T> load() {
     for (Strong<T> held = handleIn(slot); held != null; held = handleIn(slot)) {
-      HeapObject<T> object = held.object;
-      if (object.tryIncrement()) {
-        return new Strong<>(object);
+      Strong<T> owner = Strong.tryOwn(held.object);
+      if (owner != null) {
+        return owner;
       }
     }
     return null;
@@ -67,7 +78,10 @@ public final class AtomicStrong<T> implements AutoCloseable {
    *     through
    */
   public void store(@Consumed @Nullable Strong<? extends T> next) {
-    Consuming.discard(swap(next));
+    Strong<T> old = swap(next);
+    if (old != null) {
+      old.close();
+    }
   }
 
   /**
@@ -78,13 +92,17 @@ public final class AtomicStrong<T> implements AutoCloseable {
    * @throws IllegalStateException if the variable is closed; {@code next} is then closed too
    */
   public @Nullable Strong<T> swap(@Consumed @Nullable Strong<? extends T> next) {
-    Strong<? extends T> moved = next == null ? null : next.move();
-    for (Object old = slot; !CLOSED.equals(old); old = slot) {
-      if (SLOT.compareAndSet(this, old, moved)) {
-        return handleIn(old);
-      }
+    Strong<? extends T> moved = next == null ? null : next.take();
+    Object old;
+    try {
+      do {
+        old = slot;
+      } while (!tryReplace(old, moved));
+    } catch (RuntimeException | Error failure) {
+      CleanUp.reject(moved, failure);
+      throw failure;
     }
-    throw Consuming.reject(moved, Failures.closedVariable(AtomicStrong.class));
+    return handleIn(old);
   }
 
   /**
@@ -95,7 +113,32 @@ public final class AtomicStrong<T> implements AutoCloseable {
    */
   @Override
   public void close() {
-    Consuming.discard(SLOT.getAndSet(this, CLOSED));
+    Teardown.run(release());
+  }
+
+  /** Closes this variable, and leaves any teardown to the caller. */
+  @Nullable Step release() {
+    if (slot instanceof Strong) {
+      Headroom.require(Headroom.TO_CONTINUE); // Once out of the slot, the handle must be closed.
+    }
+    Object old = Slot.HANDLE.getAndSet(this, Slot.CLOSED);
+    return old instanceof Strong<?> handle ? handle.release() : null;
+  }
+
+  @Nullable ControlBlock<T> peekObject() {
+    Strong<T> held = handleIn(slot);
+    return held == null ? null : held.object;
+  }
+
+  boolean isSpent() {
+    return Slot.CLOSED.equals(slot);
+  }
+
+  private boolean tryReplace(@Nullable Object old, @Nullable Object next) {
+    if (Slot.CLOSED.equals(old)) {
+      throw Misuse.closedVariable(AtomicStrong.class);
+    }
+    return Slot.HANDLE.compareAndSet(this, old, next);
   }
 
   @SuppressWarnings("unchecked") // A handle only gives its value out, so it is covariant.

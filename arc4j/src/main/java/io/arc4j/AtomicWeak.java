@@ -2,6 +2,7 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -16,15 +17,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the type of the value
  */
-public final class AtomicWeak<T> implements AutoCloseable {
-  private static final VarHandle SLOT = Fields.find(MethodHandles.lookup(), "slot", Object.class);
-  private static final Object CLOSED = new Object();
+public final class AtomicWeak<T> implements Owner {
+  /** Apart, so that AtomicWeak has no initialiser. See {@link Startup}. */
+  private static final class Slot {
+    static final VarHandle HANDLE =
+        Fields.find(MethodHandles.lookup(), AtomicWeak.class, "slot", Object.class);
+    static final Object CLOSED = new Object();
+  }
 
   // Null, an open Weak<T> that is stored only once, or CLOSED, which is final.
   private volatile @Nullable Object slot;
 
   /** Makes an empty variable. */
-  public AtomicWeak() {}
+  public AtomicWeak() {
+    Startup.ensure();
+  }
 
   /**
    * Makes a variable that refers to a value.
@@ -43,13 +50,19 @@ public final class AtomicWeak<T> implements AutoCloseable {
    */
   public void store(@Nullable Strong<? extends T> target) {
     Weak<? extends T> next = target == null ? null : target.weak();
-    for (Object old = slot; !CLOSED.equals(old); old = slot) {
-      if (SLOT.compareAndSet(this, old, next)) {
-        Consuming.discard(old);
-        return;
-      }
+    Object old;
+    try {
+      do {
+        old = slot;
+        if (Slot.CLOSED.equals(old)) {
+          throw Misuse.closedVariable(AtomicWeak.class);
+        }
+      } while (!Slot.HANDLE.compareAndSet(this, old, (Object) next));
+    } catch (RuntimeException | Error failure) {
+      CleanUp.reject(next, failure);
+      throw failure;
     }
-    throw Consuming.reject(next, Failures.closedVariable(AtomicWeak.class));
+    Results.discard(old);
   }
 
   /**
@@ -60,9 +73,9 @@ public final class AtomicWeak<T> implements AutoCloseable {
   @SuppressWarnings("unchecked") // A handle only gives its value out, so it is covariant.
   public @Nullable Strong<T> load() {
     while (slot instanceof Weak<?> held) {
-      var object = (HeapObject<T>) held.table.weakLoadStrong();
-      if (object != null) {
-        return new Strong<>(object);
+      var owner = (Strong<T>) Strong.tryOwn(held.table.peekObject());
+      if (owner != null) {
+        return owner;
       }
       // The value may have died only after it was replaced, and then null was never the answer.
       if (held.equals(slot)) {
@@ -75,6 +88,6 @@ public final class AtomicWeak<T> implements AutoCloseable {
   /** Empties the variable for good. Does nothing if it is already closed. */
   @Override
   public void close() {
-    Consuming.discard(SLOT.getAndSet(this, CLOSED));
+    Results.discard(Slot.HANDLE.getAndSet(this, Slot.CLOSED));
   }
 }

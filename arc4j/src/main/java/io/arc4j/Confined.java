@@ -3,7 +3,11 @@ package io.arc4j;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.Counted;
-import io.arc4j.internal.Trace;
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Step;
+import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.trace.Observer.Trace;
+import io.arc4j.internal.trace.Tracking;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,30 +17,27 @@ import org.jspecify.annotations.Nullable;
  * {@snippet class = "io.arc4j.Snippets" region = "confined"}
  *
  * <p>On any thread but the one that made the handle, every method but {@code toString} throws
- * {@link WrongThreadException} and changes nothing. Confined handles that were retained from one
- * another hold one strong count between them. The {@linkplain io.arc4j package documentation} has
- * the rules that all handles keep.
+ * {@link WrongThreadException} and changes nothing. (Before Java 21 it throws {@link
+ * IllegalStateException}.) Confined handles that were retained from one another hold one strong
+ * count between them. The {@linkplain io.arc4j package documentation} has the rules that all
+ * handles keep.
  *
  * @param <T> the type of the value
  * @see Strong#confine
  */
-public final class Confined<T> implements AutoCloseable {
-  private final Family<T> family;
+public final class Confined<T> implements Owner {
+  final Family<T> family;
   private final @Nullable Trace trace;
   private boolean closed;
 
+  /** Makes a handle that the caller is about to count, or to give a count to. */
   private Confined(Family<T> family) {
     this.family = family;
-    try {
-      this.trace = Tracing.opened(Confined.class, /* owns= */ true, family);
-    } catch (RuntimeException | Error failure) {
-      Failures.cleanUpAfter(failure, family::handleLeft);
-      throw failure;
-    }
+    this.trace = Tracking.opened(Confined.class, /* owns= */ true, family);
   }
 
-  /** Makes the first confined handle for a strong count that the caller holds. */
-  static <T> Confined<T> holding(HeapObject<T> object) {
+  /** Makes the first confined handle, which takes the caller's strong count unless this throws. */
+  static <T> Confined<T> holding(ControlBlock<T> object) {
     return new Confined<>(new Family<>(object.ownedValue(), /* deinit= */ null, object));
   }
 
@@ -48,7 +49,8 @@ public final class Confined<T> implements AutoCloseable {
    * @return the first owner, confined to this thread
    */
   public static <T extends AutoCloseable> Confined<T> of(@Consumed T resource) {
-    return of(requireNonNull(resource, "resource"), Teardown.CLOSE);
+    Startup.ensure();
+    return of(requireNonNull(resource, "resource"), CleanUp.CLOSE);
   }
 
   /**
@@ -60,7 +62,16 @@ public final class Confined<T> implements AutoCloseable {
    * @return the first owner, confined to this thread
    */
   public static <T> Confined<T> of(@Consumed T value, Deinit<? super T> deinit) {
-    return new Confined<>(new Family<>(Consuming.take(value, deinit), deinit, /* object= */ null));
+    Startup.ensure();
+    T taken = Consuming.take(value, deinit);
+    try {
+      return Consuming.Kind.of(taken) == Consuming.Kind.OTHER
+          ? new Confined<>(new Family<>(taken, deinit, /* object= */ null))
+          : holding(Consuming.manage(taken, deinit));
+    } catch (RuntimeException | Error failure) {
+      CleanUp.runAfter(failure, deinit, taken);
+      throw failure;
+    }
   }
 
   /**
@@ -81,8 +92,9 @@ public final class Confined<T> implements AutoCloseable {
    */
   public Confined<T> retain() {
     checkOpen();
+    var copy = new Confined<T>(family);
     family.handles++;
-    return new Confined<>(family);
+    return copy;
   }
 
   /**
@@ -113,37 +125,54 @@ public final class Confined<T> implements AutoCloseable {
    */
   @Override
   public void close() {
-    if (isOpen()) {
-      markClosed();
-      family.handleLeft();
+    Step last = release();
+    if (last != null) {
+      Teardown.run(last);
     }
   }
 
   /** Returns the value's type and whether this handle is open. It calls no method of the value. */
   @Override
   public String toString() {
-    return Failures.describe(Confined.class, family.type, !closed);
+    return Misuse.describe(Confined.class, family.type, !closed);
   }
 
   Confined<T> move() {
     checkOpen();
-    markClosed();
-    return new Confined<>(family);
+    var moved = new Confined<T>(family);
+    Tracking.closed(trace);
+    closed = true;
+    return moved;
   }
 
-  private void markClosed() {
-    closed = true;
-    Tracing.closed(trace);
+  /** Closes this handle, and leaves the teardown of a shared value to the caller. */
+  @Nullable Step release() {
+    if (!isOpen()) {
+      return null;
+    }
+    Tracking.closed(trace);
+    ControlBlock<T> shared = family.handles == 1 ? family.object : null;
+    Step last = shared == null ? null : shared.decrementToStep();
+    closed = true; // Only now, so that the handle stays open if the stack has overflowed.
+    if (--family.handles == 0) {
+      family.lastHandleLeft();
+    }
+    return last;
+  }
+
+  /** Another thread may get a stale false. */
+  boolean isSpent() {
+    return closed;
   }
 
   private void checkOpen() {
     if (!isOpen()) {
-      throw Failures.closed(Confined.class, family.type, trace);
+      throw Misuse.closed(Confined.class, family.type, trace);
     }
   }
 
   /** What handles that were retained from one another share. Only its thread writes it. */
-  private static final class Family<T> implements Counted {
+  static final class Family<T> implements Counted {
     final Thread thread = Thread.currentThread();
     final Class<?> type;
 
@@ -154,9 +183,9 @@ public final class Confined<T> implements AutoCloseable {
     // count of the object instead. All three are null once the last handle has left.
     @Nullable T value;
     @Nullable Deinit<? super T> deinit;
-    @Nullable HeapObject<T> object;
+    @Nullable ControlBlock<T> object;
 
-    Family(T value, @Nullable Deinit<? super T> deinit, @Nullable HeapObject<T> object) {
+    Family(T value, @Nullable Deinit<? super T> deinit, @Nullable ControlBlock<T> object) {
       this.type = value.getClass();
       this.value = value;
       this.deinit = deinit;
@@ -166,17 +195,16 @@ public final class Confined<T> implements AutoCloseable {
     @SuppressWarnings("ReferenceEquality")
     void checkThread() {
       if (thread != Thread.currentThread()) {
-        throw Failures.wrongThread(type, thread);
+        throw Misuse.wrongThread(Misuse.name(Confined.class, type), thread);
       }
     }
 
     Strong<T> share() {
       if (object == null) {
-        object = HeapObject.of(requireNonNull(value), deinit);
+        object = new Managed<>(requireNonNull(value), deinit);
         deinit = null;
       }
-      object.tryIncrement(); // Cannot fail: the family holds a count.
-      return new Strong<>(object);
+      return requireNonNull(Strong.tryOwn(object)); // The family holds a count.
     }
 
     @Override
@@ -185,8 +213,14 @@ public final class Confined<T> implements AutoCloseable {
     }
 
     @Override
+    public boolean hasOwner() {
+      ControlBlock<T> shared = object;
+      return shared == null ? handles > 0 : shared.hasOwner();
+    }
+
+    @Override
     public Counted canonical() {
-      HeapObject<T> shared = object;
+      ControlBlock<T> shared = object;
       return shared == null ? this : shared;
     }
 
@@ -200,24 +234,14 @@ public final class Confined<T> implements AutoCloseable {
       return deinit;
     }
 
-    void handleLeft() {
-      handles--;
-      if (handles == 0) {
-        lastHandleLeft();
-      }
-    }
-
-    private void lastHandleLeft() {
+    void lastHandleLeft() {
       T last = requireNonNull(value);
       Deinit<? super T> ownDeinit = deinit;
-      HeapObject<T> shared = object;
       value = null;
       deinit = null;
       object = null;
-      if (shared == null) {
-        Teardown.run(requireNonNull(ownDeinit), last);
-      } else {
-        shared.decrementAndMaybeDeinit();
+      if (ownDeinit != null) {
+        CleanUp.run(ownDeinit, last);
       }
     }
   }

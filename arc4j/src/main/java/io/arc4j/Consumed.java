@@ -11,7 +11,8 @@ import java.lang.annotation.Target;
  * and closes what it cannot keep.
  *
  * <p>A consumed handle reads as closed to the caller, so try-with-resources around it is harmless.
- * A method of your own keeps that promise by calling {@link Strong#move} first.
+ * Any other {@link Owner} is simply taken, and the caller must not close it afterwards. A method of
+ * your own keeps that promise by calling {@link Strong#move} first.
  */
 @Documented
 @Retention(RetentionPolicy.CLASS)

@@ -2,79 +2,190 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.count.Plan;
+import io.arc4j.internal.count.Step;
 import org.jspecify.annotations.Nullable;
 
-/** What the library does to keep the promise of {@link Consumed}. */
+/**
+ * What happens to a {@linkplain Consumed consumed} value. Any resource can be taken and closed. The
+ * library's own handles and holders can do more, and {@link Kind} says what.
+ */
 final class Consuming {
   private Consuming() {}
 
-  /** Takes a value. If it is itself a handle, moves it, so that the caller's reads as closed. */
-  @SuppressWarnings({
-    "unchecked", // The handle classes are final, and move() keeps the type.
-    "IfChainToSwitch" // A pattern switch would spin a class when the first handle is made.
-  })
-  static <T> T take(@Consumed T value) {
-    if (value instanceof Strong<?> handle) {
-      return (T) handle.move();
-    } else if (value instanceof Weak<?> handle) {
-      return (T) handle.move();
-    } else if (value instanceof Unowned<?> handle) {
-      return (T) handle.move();
-    } else if (value instanceof Confined<?> handle) {
-      return (T) handle.move();
-    } else if (value instanceof Scope scope) {
-      return (T) scope.move();
+  /** The defaults suit a resource of which nothing is known. */
+  enum Kind {
+    OTHER,
+    STRONG {
+      @Override
+      Object move(Object owner) {
+        return ((Strong<?>) owner).move();
+      }
+
+      @Override
+      @Nullable Step release(AutoCloseable owner) {
+        return ((Strong<?>) owner).release();
+      }
+
+      @Override
+      boolean isSpent(Object owner) {
+        return ((Strong<?>) owner).isSpent();
+      }
+    },
+    WEAK {
+      @Override
+      Object move(Object owner) {
+        return ((Weak<?>) owner).move();
+      }
+
+      @Override
+      boolean isSpent(Object owner) {
+        return !((Weak<?>) owner).isOpen();
+      }
+    },
+    UNOWNED {
+      @Override
+      Object move(Object owner) {
+        return ((Unowned<?>) owner).move();
+      }
+
+      @Override
+      boolean isSpent(Object owner) {
+        return !((Unowned<?>) owner).isOpen();
+      }
+    },
+    CONFINED {
+      @Override
+      Object move(Object owner) {
+        return ((Confined<?>) owner).move();
+      }
+
+      @Override
+      @Nullable Step release(AutoCloseable owner) {
+        return ((Confined<?>) owner).release();
+      }
+
+      @Override
+      boolean isSpent(Object owner) {
+        return ((Confined<?>) owner).isSpent();
+      }
+    },
+    SCOPE {
+      @Override
+      Object move(Object owner) {
+        return ((Scope) owner).move();
+      }
+
+      @Override
+      @Nullable Step release(AutoCloseable owner) {
+        return ((Scope) owner).release();
+      }
+
+      @Override
+      boolean isSpent(Object owner) {
+        return ((Scope) owner).isSpent();
+      }
+    },
+    VARIABLE {
+      @Override
+      @Nullable Step release(AutoCloseable owner) {
+        return ((AtomicStrong<?>) owner).release();
+      }
+
+      @Override
+      boolean isSpent(Object owner) {
+        return ((AtomicStrong<?>) owner).isSpent();
+      }
+    };
+
+    static Kind of(Object value) {
+      if (value instanceof Strong) {
+        return STRONG;
+      } else if (value instanceof Weak) {
+        return WEAK;
+      } else if (value instanceof Unowned) {
+        return UNOWNED;
+      } else if (value instanceof Confined) {
+        return CONFINED;
+      } else if (value instanceof Scope) {
+        return SCOPE;
+      }
+      return value instanceof AtomicStrong ? VARIABLE : OTHER;
     }
-    return value;
+
+    /** Returns the owner to keep, and leaves the caller's closed if that is another. */
+    Object move(Object owner) {
+      return owner;
+    }
+
+    /** Closes the owner, and leaves to the caller's loop what it would otherwise recurse into. */
+    @Nullable Step release(AutoCloseable owner) {
+      CleanUp.run(CleanUp.CLOSE, owner);
+      return null;
+    }
+
+    /** Tells, on any thread, whether closing the owner would do nothing. */
+    boolean isSpent(Object owner) {
+      return false;
+    }
   }
 
   /**
-   * Closes a result that nobody will receive, if it is a handle. Anything else may be borrowed, as
-   * the result of {@code channel.position(0)} is.
+   * Takes a value. If it is a handle or a scope, moves it, so that the caller's reads as closed. If
+   * there is no room for that, runs the clean-up.
    */
-  static void discard(@Consumed @Nullable Object result) {
-    switch (result) {
-      case Strong<?> handle -> handle.close();
-      case Weak<?> handle -> handle.close();
-      case Unowned<?> handle -> handle.close();
-      case Confined<?> handle -> handle.close();
-      case Scope scope -> scope.close();
-      case null, default -> {}
+  @SuppressWarnings("unchecked") // The handle classes are final, and a move keeps the type.
+  static <T> T take(
+      @Consumed T value, @Nullable Deinit<? super T> deinit, @Nullable Deinit<? super T> free) {
+    try {
+      Kind kind = Kind.of(value);
+      return kind == Kind.OTHER ? value : (T) kind.move(value);
+    } catch (Error failure) {
+      cleanUpAfter(failure, value, deinit, free);
+      throw failure;
     }
-  }
-
-  /** Closes a resource that a call cannot keep, and returns the reason for it to throw. */
-  static <X extends Throwable> X reject(@Consumed @Nullable AutoCloseable resource, X reason) {
-    if (resource != null) {
-      Failures.cleanUpAfter(reason, () -> Teardown.run(Teardown.CLOSE, resource));
-    }
-    return reason;
   }
 
   /** Takes a value that comes with its deinit, or closes it if the deinit is missing. */
   static <T> T take(@Consumed T value, @Nullable Deinit<? super T> deinit) {
-    requireNonNull(value, "value");
+    T taken = take(requireNonNull(value, "value"), deinit, /* free= */ null);
     if (deinit == null) {
-      throw refuse(value, /* deinit= */ null, /* free= */ null);
+      throw cleanUpAfter(new NullPointerException("deinit"), taken, deinit, /* free= */ null);
     }
-    return take(value);
+    return taken;
+  }
+
+  /** Cleans up a value that a call cannot keep, with as much as its caller has supplied. */
+  static <T, X extends Throwable> X cleanUpAfter(
+      X failure,
+      @Consumed T value,
+      @Nullable Deinit<? super T> deinit,
+      @Nullable Deinit<? super T> free) {
+    if (deinit == null && value instanceof AutoCloseable resource) {
+      CleanUp.reject(resource, failure);
+    }
+    CleanUp.runAfter(failure, deinit, value);
+    CleanUp.runAfter(failure, free, value);
+    return failure;
+  }
+
+  /** Returns a new object with one strong count, which is the caller's. */
+  static <T> Managed<T> manage(T value, Deinit<? super T> deinit) {
+    var object = new Managed<T>(value, deinit);
+    closeInLoopIfHolder(object, value);
+    return object;
   }
 
   /**
-   * Cleans up a value with as much as its caller did supply, and returns the complaint about the
-   * first step that is missing.
+   * If a new object's deinit would only close one of the library's own holders, has the teardown's
+   * loop do that instead. Then a chain of such values may be any length.
    */
-  static <T> NullPointerException refuse(
-      @Consumed T value, @Nullable Deinit<? super T> deinit, @Nullable Deinit<? super T> free) {
-    var refusal = new NullPointerException(deinit == null ? "deinit" : "free");
-    Deinit<? super T> close = deinit == null ? Consuming::closeIfPossible : deinit;
-    new HeapObject.Linked<T>(value, close, free, /* parent= */ null).decrementAfter(refusal);
-    return refusal;
-  }
-
-  private static void closeIfPossible(Object value) throws Exception {
-    if (value instanceof AutoCloseable resource) {
-      resource.close();
+  static <T> void closeInLoopIfHolder(Managed<T> object, T value) {
+    if (Kind.of(value) != Kind.OTHER && object.onlyCloses()) {
+      var parts = new Scope.Stack();
+      parts.tryPush((AutoCloseable) value, /* isOpen= */ true);
+      Plan.of(object).setParts(parts);
+      object.setDeinit(null);
     }
   }
 }

@@ -1,13 +1,14 @@
 package io.arc4j;
 
-import io.arc4j.internal.Trace;
+import io.arc4j.internal.Headroom;
+import io.arc4j.internal.Suppression;
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.trace.Observer.Trace;
+import io.arc4j.internal.trace.Tracking;
 import java.io.Flushable;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.Reader;
 import java.io.Serial;
-import java.io.Writer;
 import java.nio.channels.Channel;
 import java.nio.channels.ClosedChannelException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -19,45 +20,29 @@ import org.jspecify.annotations.Nullable;
  * DropInProxy} for interfaces, and {@link DropInStreams} for the four stream classes.
  */
 final class DropIn<T> {
-  private final HeapObject<T> object;
+  /** A wrapper, or the handler of one that is a proxy. */
+  interface Shaped extends Owner {
+    DropIn<?> owner();
+  }
+
+  final ControlBlock<T> object;
   private final Class<?> shape;
   private final @Nullable Trace trace;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private DropIn(HeapObject<T> object, Class<?> shape) {
+  DropIn(ControlBlock<T> object, Class<?> shape) {
     this.object = object;
     this.shape = shape;
-    this.trace = Tracing.opened(shape, /* owns= */ true, object);
+    this.trace = Tracking.opened(shape, /* owns= */ true, object);
   }
 
-  /** Returns a wrapper that has taken the caller's strong count, unless this throws. */
-  static <I extends AutoCloseable> I wrap(HeapObject<?> object, Class<I> type) {
-    Class<?> actual = object.type();
-    if (!type.isAssignableFrom(actual)) {
-      throw unsuitable(type, "the value is a " + actual.getTypeName() + ". Name a type it has.");
-    }
-    if (type.isInterface()) {
-      return DropInProxy.wrap(type, () -> narrow(object, type));
-    } else if (type.equals(InputStream.class)) {
-      return type.cast(new DropInStreams.Input(narrow(object, InputStream.class)));
-    } else if (type.equals(OutputStream.class)) {
-      return type.cast(new DropInStreams.Output(narrow(object, OutputStream.class)));
-    } else if (type.equals(Reader.class)) {
-      return type.cast(new DropInStreams.CharInput(narrow(object, Reader.class)));
-    } else if (type.equals(Writer.class)) {
-      return type.cast(new DropInStreams.CharOutput(narrow(object, Writer.class)));
-    }
-    throw unsuitable(
-        type, "it is a class. Name an interface, InputStream, OutputStream, Reader or Writer.");
+  /** For an owner that never got a wrapper. Its count stays the caller's. */
+  void untrack() {
+    Tracking.discard(trace);
   }
 
   static IllegalArgumentException unsuitable(Class<?> type, String why) {
     return new IllegalArgumentException("as() cannot make a " + type.getTypeName() + ": " + why);
-  }
-
-  @SuppressWarnings("unchecked") // wrap() has checked the value's class.
-  private static <S> DropIn<S> narrow(HeapObject<?> object, Class<S> shape) {
-    return new DropIn<>((HeapObject<S>) object, shape);
   }
 
   /**
@@ -73,9 +58,15 @@ final class DropIn<T> {
     if (closed.get() || !object.tryIncrement()) {
       return ifClosed.apply(this);
     }
-    R result = object.applyOrDecrement(body);
+    R result;
     try {
-      object.decrementAndMaybeDeinit();
+      result = body.apply(object.ownedValue());
+    } catch (Throwable failure) {
+      Teardown.releaseAfter(failure, object);
+      throw failure;
+    }
+    try {
+      Teardown.release(object);
     } catch (DeinitException failure) {
       throw DropIn.<X>unwrap(failure, declares);
     }
@@ -84,13 +75,13 @@ final class DropIn<T> {
 
   /** Flushes and gives up this owner's count, once. Checked failures arrive as in {@link #call}. */
   <X extends Throwable> void close(Predicate<Class<?>> declares) throws X {
-    Tracing.closed(trace);
+    Headroom.require(Headroom.TO_CONTINUE); // Once this owner reads as closed, its count must go.
+    Tracking.closed(trace);
     if (closed.getAndSet(true)) {
       return;
     }
     try {
-      object.applyOrDecrement(DropIn::flush);
-      object.decrementAndMaybeDeinit();
+      flushAndRelease();
     } catch (DeinitException failure) {
       throw DropIn.<X>unwrap(failure, declares);
     }
@@ -102,31 +93,40 @@ final class DropIn<T> {
   String describe() {
     return call(
         Object::toString,
-        _ -> Failures.describe(shape, object.type(), /* open= */ false),
-        _ -> false);
+        unused -> Misuse.describe(shape, object.type(), /* open= */ false),
+        thrown -> false);
   }
 
   IOException closedIoException() {
-    String message = Failures.closedDropIn(shape, object.type());
+    String message = closedMessage();
     IOException failure =
         Channel.class.isAssignableFrom(shape)
             ? new ClosedChannel(message)
             : new IOException(message);
-    failure.initCause(Tracing.closeSite(trace));
+    failure.initCause(Misuse.closeSite(trace));
     return failure;
   }
 
   IllegalStateException closedStateException() {
-    return new IllegalStateException(
-        Failures.closedDropIn(shape, object.type()), Tracing.closeSite(trace));
+    return new IllegalStateException(closedMessage(), Misuse.closeSite(trace));
   }
 
-  /** Runs as a deinit does, since an interrupted write would close a channel for every owner. */
-  private static Object flush(Object resource) {
-    if (resource instanceof Flushable flushable) {
-      Teardown.run(Flushable::flush, flushable);
+  private String closedMessage() {
+    return Misuse.name(shape, object.type())
+        + " was used after close(). Give each owner its own with Strong.as().";
+  }
+
+  private void flushAndRelease() {
+    try {
+      // As a deinit runs, since an interrupted write would close a channel for every owner.
+      if (object.ownedValue() instanceof Flushable flushable) {
+        CleanUp.run(Flushable::flush, flushable);
+      }
+    } catch (RuntimeException | Error failure) {
+      Teardown.releaseAfter(failure, object);
+      throw failure;
     }
-    return resource;
+    Teardown.release(object);
   }
 
   @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // `declares` stands for X.
@@ -137,7 +137,7 @@ final class DropIn<T> {
       throw failure;
     }
     for (Throwable later : failure.getSuppressed()) {
-      Failures.suppress(cause, later);
+      Suppression.add(cause, later);
     }
     return (X) cause;
   }

@@ -9,13 +9,10 @@ import java.lang.reflect.Proxy;
 import java.lang.reflect.TypeVariable;
 import java.util.Arrays;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a {@link DropIn} the shape of an interface. */
-final class DropInProxy implements InvocationHandler {
-  private static final Object[] NO_ARGUMENTS = {};
-
+final class DropInProxy implements InvocationHandler, DropIn.Shaped {
   private final DropIn<?> owner;
   private final Class<?> type;
 
@@ -24,8 +21,7 @@ final class DropInProxy implements InvocationHandler {
     this.type = type;
   }
 
-  /** Makes the owner only once the type is known to suit, so that a refusal leaves none open. */
-  static <I> I wrap(Class<I> type, Supplier<DropIn<I>> owner) {
+  static Object wrap(Class<?> type, DropIn<?> owner) {
     if (type.isSealed()) {
       throw DropIn.unsuitable(type, "it is sealed. Name an interface that is not.");
     }
@@ -38,15 +34,42 @@ final class DropInProxy implements InvocationHandler {
                 .formatted(hidden.getModule(), hidden.getPackageName()));
       }
     }
-    var handler = new DropInProxy(owner.get(), type);
-    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+    var handler = new DropInProxy(owner, type);
+    // A proxy's loader must see all of its interfaces. JDBC's cannot see Owner, and ours cannot see
+    // a plug-in's. If neither sees both, the library knows the wrapper by its handler.
+    ClassLoader ours = Owner.class.getClassLoader();
+    ClassLoader loader =
+        Modifier.isPublic(type.getModifiers()) && sees(ours, type) ? ours : type.getClassLoader();
+    Class<?>[] interfaces =
+        !Owner.class.isAssignableFrom(type) && sees(loader, Owner.class)
+            ? new Class<?>[] {type, Owner.class}
+            : new Class<?>[] {type};
+    return Proxy.newProxyInstance(loader, interfaces, handler);
+  }
+
+  private static boolean sees(@Nullable ClassLoader loader, Class<?> type) {
+    try {
+      return Class.forName(type.getName(), /* initialize= */ false, loader) == type;
+    } catch (ClassNotFoundException e) {
+      return false;
+    }
+  }
+
+  @Override
+  public DropIn<?> owner() {
+    return owner;
+  }
+
+  @Override
+  public void close() {
+    owner.<RuntimeException>close(thrown -> false);
   }
 
   @Override
   @SuppressWarnings("ReferenceEquality")
   public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] given)
       throws Throwable {
-    Object[] arguments = given == null ? NO_ARGUMENTS : given;
+    Object[] arguments = given == null ? new Object[0] : given;
     if (method.getDeclaringClass() == Object.class) {
       return switch (method.getName()) {
         case "equals" -> proxy == arguments[0];
@@ -66,7 +89,7 @@ final class DropInProxy implements InvocationHandler {
               ? proxy
               : result;
         },
-        _ -> answerWhenClosed(method),
+        unused -> answerWhenClosed(method),
         declares);
   }
 

@@ -6,7 +6,6 @@ import java.io.OutputStream;
 import java.io.Reader;
 import java.io.Writer;
 import java.nio.CharBuffer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,9 +13,11 @@ import org.jspecify.annotations.Nullable;
  * abstract ones, so that the resource's own overrides run, and in one call that keeps it alive.
  */
 final class DropInStreams {
-  private static final Predicate<Class<?>> IS_IO = IOException.class::isAssignableFrom;
-
   private DropInStreams() {}
+
+  private static boolean isIo(Class<?> thrown) {
+    return IOException.class.isAssignableFrom(thrown);
+  }
 
   private static <S, R extends @Nullable Object> R call(
       DropIn<S> owner, Use<S, R, IOException> body) throws IOException {
@@ -25,7 +26,7 @@ final class DropInStreams {
         closed -> {
           throw closed.closedIoException();
         },
-        IS_IO);
+        DropInStreams::isIo);
   }
 
   private static <S> void run(DropIn<S> owner, Action<S, IOException> body) throws IOException {
@@ -40,14 +41,19 @@ final class DropInStreams {
         closed -> {
           throw closed.closedStateException();
         },
-        _ -> false);
+        thrown -> false);
   }
 
-  static final class Input extends InputStream {
+  static final class Input extends InputStream implements DropIn.Shaped {
     private final DropIn<InputStream> owner;
 
     Input(DropIn<InputStream> owner) {
       this.owner = owner;
+    }
+
+    @Override
+    public DropIn<?> owner() {
+      return owner;
     }
 
     @Override
@@ -117,7 +123,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      owner.<IOException>close(IS_IO);
+      owner.<IOException>close(DropInStreams::isIo);
     }
 
     @Override
@@ -126,11 +132,16 @@ final class DropInStreams {
     }
   }
 
-  static final class Output extends OutputStream {
+  static final class Output extends OutputStream implements DropIn.Shaped {
     private final DropIn<OutputStream> owner;
 
     Output(DropIn<OutputStream> owner) {
       this.owner = owner;
+    }
+
+    @Override
+    public DropIn<?> owner() {
+      return owner;
     }
 
     @Override
@@ -155,7 +166,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      owner.<IOException>close(IS_IO);
+      owner.<IOException>close(DropInStreams::isIo);
     }
 
     @Override
@@ -164,11 +175,16 @@ final class DropInStreams {
     }
   }
 
-  static final class CharInput extends Reader {
+  static final class CharInput extends Reader implements DropIn.Shaped {
     private final DropIn<Reader> owner;
 
     CharInput(DropIn<Reader> owner) {
       this.owner = owner;
+    }
+
+    @Override
+    public DropIn<?> owner() {
+      return owner;
     }
 
     @Override
@@ -223,7 +239,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      owner.<IOException>close(IS_IO);
+      owner.<IOException>close(DropInStreams::isIo);
     }
 
     @Override
@@ -232,11 +248,16 @@ final class DropInStreams {
     }
   }
 
-  static final class CharOutput extends Writer {
+  static final class CharOutput extends Writer implements DropIn.Shaped {
     private final DropIn<Writer> owner;
 
     CharOutput(DropIn<Writer> owner) {
       this.owner = owner;
+    }
+
+    @Override
+    public DropIn<?> owner() {
+      return owner;
     }
 
     @Override
@@ -289,7 +310,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      owner.<IOException>close(IS_IO);
+      owner.<IOException>close(DropInStreams::isIo);
     }
 
     @Override

@@ -2,6 +2,10 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Headroom;
+import io.arc4j.internal.Interrupts;
+import io.arc4j.internal.Log;
+import io.arc4j.internal.trace.Tracking;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RunnableFuture;
@@ -22,7 +26,7 @@ public final class Handoff {
    *
    * <p>The handle is closed before the task's outcome reaches the future, which fails if the task
    * is rejected, or throws, or runs a deinit that throws. Cancelling does not interrupt a task that
-   * has started. If the future cannot take the outcome, a result that is a handle or a scope is
+   * has started. If the future cannot take the outcome, a result that is an {@link Owner} is
    * closed, and a failure goes to the {@link System.Logger} named {@code io.arc4j}.
    *
    * <p>The {@code Runnable} that the executor gets is the future itself, so cancel those that
@@ -38,12 +42,16 @@ public final class Handoff {
    */
   public static <T, R extends @Nullable Object> CompletableFuture<R> submit(
       Executor executor, @Consumed Strong<T> handle, Use<? super T, ? extends R, ?> task) {
-    Strong<T> moved = requireNonNull(handle, "handle").move();
-    if (executor == null || task == null) {
-      throw Consuming.reject(
-          moved, new NullPointerException(executor == null ? "executor" : "task"));
+    Strong<T> moved = requireNonNull(handle, "handle").take();
+    Task<T, R> future;
+    try {
+      Headroom.require(Headroom.TO_CONTINUE);
+      requireNonNull(executor, "executor");
+      future = new Task<>(moved, requireNonNull(task, "task"));
+    } catch (RuntimeException | Error failure) {
+      CleanUp.reject(moved, failure);
+      throw failure;
     }
-    var future = new Task<T, R>(moved, task);
     future.startOn(executor);
     return future;
   }
@@ -61,13 +69,13 @@ public final class Handoff {
    */
   public static <T> boolean complete(
       CompletableFuture<? super Strong<T>> future, @Consumed Strong<T> result) {
-    Strong<T> moved = requireNonNull(result, "result").move();
+    Strong<T> moved = requireNonNull(result, "result").take();
     try {
       if (requireNonNull(future, "future").complete(moved)) {
         return true;
       }
     } catch (RuntimeException | Error failure) {
-      Failures.cleanUpAfter(failure, moved::close);
+      CleanUp.reject(moved, failure);
       throw failure;
     }
     moved.close();
@@ -79,7 +87,7 @@ public final class Handoff {
     private final Strong<T> handle;
 
     // Leaks in the task are its submitter's, whichever thread it runs on.
-    private final transient @Nullable Object account = Tracing.account();
+    private final transient @Nullable Object account = Tracking.account();
 
     // Whoever takes the body out, to run it or not, closes the handle.
     private final AtomicReference<@Nullable Use<? super T, ? extends R, ?>> body;
@@ -90,13 +98,13 @@ public final class Handoff {
     }
 
     void startOn(Executor executor) {
-      // For completions from outside, such as orTimeout's.
-      var _ = whenComplete((_, _) -> withdraw());
       try {
+        // For completions from outside, such as orTimeout's.
+        var unused = whenComplete((result, failure) -> withdraw());
         executor.execute(this);
       } catch (Throwable rejection) {
         if (body.getAndSet(null) == null) {
-          Failures.log(rejection);
+          Log.unclaimed(rejection);
         } else {
           fail(rejection, /* result= */ null);
         }
@@ -112,20 +120,20 @@ public final class Handoff {
       if (task == null) {
         return;
       }
-      Object previous = Tracing.switchAccount(account);
+      Object previous = Tracking.switchAccount(account);
       R result = null;
       try {
         result = task.apply(handle.get());
         handle.close();
         if (!complete(result)) {
-          Consuming.discard(result);
+          Results.discard(result);
         }
       } catch (Throwable failure) {
         fail(failure, result);
         // The thread may be the submitter's, whose interrupt this was.
-        Teardown.restoreInterrupt(/* wasPending= */ false, failure);
+        Interrupts.restore(Interrupts.NONE, failure);
       } finally {
-        Tracing.switchAccount(previous);
+        Tracking.switchAccount(previous);
       }
     }
 
@@ -140,16 +148,16 @@ public final class Handoff {
         try {
           handle.close();
         } catch (Throwable failure) {
-          Failures.log(failure); // If thrown, it would end a loop that cancels the other tasks.
+          Log.unclaimed(failure); // If thrown, it would end a loop that cancels the other tasks.
         }
       }
     }
 
     private void fail(Throwable failure, @Nullable R result) {
-      Failures.cleanUpAfter(failure, handle::close);
-      Failures.cleanUpAfter(failure, () -> Consuming.discard(result));
+      CleanUp.reject(handle, failure);
+      Results.discardAfter(failure, result);
       if (!completeExceptionally(failure)) {
-        Failures.log(failure);
+        Log.unclaimed(failure);
       }
     }
   }

@@ -1,5 +1,7 @@
 package io.arc4j;
 
+import io.arc4j.internal.count.Counts;
+
 /**
  * A snapshot of an object's counts, for tests and diagnostics. It is exact when no other thread is
  * at work on the object.
@@ -26,16 +28,20 @@ public record RefCounts(State state, long strong, long unowned, long weak, boole
     /** No unowned handle remains, so {@code free} has run. Weak handles remain. */
     FREED,
     /** No handle remains. */
-    DEAD;
+    DEAD
+  }
 
-    static State of(boolean hasOwner, boolean deinitIsOver, long unowned, long weak) {
-      if (!deinitIsOver) {
-        return hasOwner ? LIVE : DEINITING;
-      }
-      if (unowned > 0) {
-        return DEINITED;
-      }
-      return weak > 0 ? FREED : DEAD;
+  static RefCounts of(Counts counts) {
+    return new RefCounts(
+        stateOf(counts), counts.strong(), counts.unowned(), counts.weak(), counts.promoted());
+  }
+
+  private static State stateOf(Counts counts) {
+    if (!counts.deinited()) {
+      return counts.live() ? State.LIVE : State.DEINITING;
+    } else if (counts.unowned() > 0) {
+      return State.DEINITED;
     }
+    return counts.weak() > 0 ? State.FREED : State.DEAD;
   }
 }

@@ -2,6 +2,12 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Cancellable;
+import io.arc4j.internal.Headroom;
+import io.arc4j.internal.Inspector;
+import io.arc4j.internal.Platform;
+import io.arc4j.internal.count.Step;
+import io.arc4j.internal.count.Teardown;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
@@ -16,24 +22,26 @@ import org.jspecify.annotations.Nullable;
  * own forks may still add to it. What a fork adds takes that fork's place in the order: it is torn
  * down, newest first, as soon as the fork has been awaited.
  *
- * <p>A scope keeps each entry, finished forks too, until it closes. Scopes that own one another may
- * nest to any depth.
+ * <p>A scope may live as long as the process. As it grows, it drops the handles and scopes that
+ * have been closed, and the forks that have ended and left nothing to close or throw. Scopes that
+ * own one another may nest to any depth.
  *
  * @see Strong#build
  */
-public final class Scope implements AutoCloseable {
+public final class Scope implements Owner {
   private enum State {
     OPEN,
     CLOSED,
-    MOVED
+    MOVED,
+    SURRENDERED
   }
 
-  final ScopeStack stack;
+  final Stack stack;
 
-  // OPEN -> CLOSED or OPEN -> MOVED, under the stack's monitor.
+  // Leaves OPEN once, under the stack's monitor.
   private volatile State state = State.OPEN;
 
-  private Scope(ScopeStack stack) {
+  private Scope(Stack stack) {
     this.stack = stack;
   }
 
@@ -43,21 +51,35 @@ public final class Scope implements AutoCloseable {
    * @return the scope
    */
   public static Scope open() {
-    return new Scope(new ScopeStack());
+    Startup.ensure();
+    return new Scope(new Stack());
   }
 
   /**
-   * Takes ownership of a resource. If the scope is closed, closes the resource and throws.
+   * Takes ownership of a resource. If this throws, as it does if the scope is closed, it has closed
+   * the resource.
    *
    * @param resource anything that can be closed
    * @param <C> the type of the resource
    * @return the resource; or, if that is a handle or a scope, the one that it was moved to
+   * @throws IllegalArgumentException if only this thread can close the resource, and this thread is
+   *     a fork that did not itself open or move the scope
    */
   @Borrowed
   public <C extends AutoCloseable> C own(@Consumed C resource) {
-    C taken = Consuming.take(requireNonNull(resource, "resource"));
-    if (!stack.tryPush(taken, this)) {
-      throw Consuming.reject(taken, Failures.closedScope());
+    C taken = Consuming.take(requireNonNull(resource, "resource"), CleanUp.CLOSE);
+    try {
+      if (taken instanceof Owner && Inspector.isConfined(taken) && isForeignFork()) {
+        throw Misuse.confined(taken, "given by a fork to a scope that another thread closes");
+      }
+      synchronized (stack) {
+        if (!stack.tryPush(taken, isOpen())) {
+          throw closed();
+        }
+      }
+    } catch (RuntimeException | Error failure) {
+      CleanUp.reject(taken, failure);
+      throw failure;
     }
     if (taken instanceof Scope nested && stack.isCancelled()) {
       nested.cancel();
@@ -66,29 +88,37 @@ public final class Scope implements AutoCloseable {
   }
 
   /**
-   * Starts a task on a virtual thread. The teardown waits for that thread to end, even if the
-   * future has been cancelled.
+   * Starts a task on a virtual thread, or before Java 21 on a daemon thread. The teardown waits for
+   * that thread to end, even if the future has been cancelled.
    *
    * <p>Whoever fetches the outcome from the future owns it. If nobody has by the time the teardown
-   * reaches the fork, {@link #close} throws its failure, or closes its result if that is a handle
-   * or a scope. A {@link Confined} result can be neither used nor closed there: share it.
+   * reaches the fork, {@link #close} throws its failure, or closes its result if that is an {@link
+   * Owner}. A result that only the fork's thread could close is closed there at once, and the
+   * future fails with {@link IllegalArgumentException}.
    *
    * @param task the task
    * @param <R> the type of its result
    * @return its outcome
    */
   public <R extends @Nullable Object> Future<R> fork(Callable<R> task) {
-    var fork = new Fork<R>(requireNonNull(task, "task"), stack);
-    if (!stack.tryPush(fork, this)) {
-      throw Failures.closedScope();
+    requireNonNull(task, "task");
+    Headroom.require(Headroom.TO_START);
+    var fork = new Fork<R>(task, stack);
+    synchronized (stack) {
+      if (!stack.tryStart(fork, isOpen())) {
+        throw closed();
+      }
     }
-    return fork;
+    return fork.outcome;
   }
 
   /**
    * Interrupts each fork once: those of this scope, those of the scopes that it owns, and any that
    * start later. It does not wait for them, and closes nothing. It may be called while another
    * thread waits in {@link #close}. After a move it does nothing, unless one of the forks calls it.
+   *
+   * <p>Before Java 21, an interrupt does not end a blocking call on a {@code java.net.Socket}. Use
+   * a channel, or own the socket after the fork, so that it is closed first.
    */
   public void cancel() {
     if (!isMoved() || stack.callingFork() != null) {
@@ -102,10 +132,13 @@ public final class Scope implements AutoCloseable {
    * @return the new scope
    */
   public Scope move() {
+    var moved = new Scope(stack);
+    long holder = Platform.currentThreadId(/* fallback= */ 0);
     if (!tryLeaveOpen(State.MOVED)) {
-      throw Failures.closedScope();
+      throw closed();
     }
-    return new Scope(stack);
+    stack.holder = holder;
+    return moved;
   }
 
   /**
@@ -120,40 +153,63 @@ public final class Scope implements AutoCloseable {
    * <p>A fork that closes its own scope waits for the others but not for itself, and must not touch
    * the scope's resources afterwards.
    *
+   * <p>If there is too little stack left to go on, this throws {@link StackOverflowError} and keeps
+   * the resources that it has not reached. Another close goes on with them.
+   *
    * @throws DeinitException if the first failure was a checked exception; others pass through
    */
   @Override
   public void close() {
-    if (tryBeginClose()) {
-      // The exception that ends a cancelled fork has cleared the flag by the time it gets here.
-      Fork<?> caller = Fork.current();
-      if (caller != null && caller.wasInterrupted()) {
-        stack.cancel();
+    Step step = release();
+    try {
+      Teardown.run(step);
+    } catch (StackOverflowError e) {
+      if (step != null && !stack.isOver) {
+        stack.isAbandoned = true; // The teardown may not even have begun.
       }
-      Unwinding.tearDown(stack);
+      throw e;
     }
   }
 
-  /** Leaves the teardown to the caller. Returns true to one caller only. */
-  boolean tryBeginClose() {
-    return tryLeaveOpen(State.CLOSED);
+  /** Closes this scope, and leaves the teardown to the caller. */
+  @Nullable Step release() {
+    synchronized (stack) {
+      return tryLeaveOpen(State.CLOSED) || (state == State.CLOSED && stack.tryResume())
+          ? stack
+          : null;
+    }
   }
 
-  /** Leaves the teardown to the caller, of a scope that must still be open. */
-  ScopeStack surrender() {
-    if (!tryBeginClose()) {
+  /** Leaves the teardown to a built value. The scope must still be open. */
+  Step surrender() {
+    if (!tryLeaveOpen(State.SURRENDERED)) {
       throw new IllegalStateException(
           "The body of Strong.build() closed or moved its Scope, which is only lent to it.");
     }
     return stack;
   }
 
+  /** A scope that is still closing is not spent, because a cancel must reach its forks. */
+  boolean isSpent() {
+    return isMoved() || stack.isOver;
+  }
+
   boolean isOpen() {
     return state == State.OPEN;
   }
 
-  boolean isMoved() {
+  private boolean isMoved() {
     return state == State.MOVED;
+  }
+
+  private boolean isForeignFork() {
+    return Cancellable.current() != null && stack.holder != Platform.currentThreadId(0);
+  }
+
+  private static IllegalStateException closed() {
+    return new IllegalStateException(
+        "Scope was used after close(), or after it was moved or consumed."
+            + " Use the scope that move() or own() returned, or open another.");
   }
 
   private boolean tryLeaveOpen(State next) {
@@ -163,6 +219,27 @@ public final class Scope implements AutoCloseable {
       }
       state = next;
       return true;
+    }
+  }
+
+  /** A stack that knows the library's own kinds of resource. */
+  static final class Stack extends ScopeStack {
+    // The id of the thread that opened the scope or last moved it, which is likely to close it.
+    long holder = Platform.currentThreadId(/* fallback= */ 0);
+
+    @Override
+    @Nullable Step release(AutoCloseable resource) {
+      return Consuming.Kind.of(resource).release(resource);
+    }
+
+    @Override
+    boolean isSpent(AutoCloseable resource) {
+      return Consuming.Kind.of(resource).isSpent(resource);
+    }
+
+    @Override
+    @Nullable ScopeStack nestedIn(AutoCloseable resource) {
+      return resource instanceof Scope scope && !scope.isMoved() ? scope.stack : null;
     }
   }
 }

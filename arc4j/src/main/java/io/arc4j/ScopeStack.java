@@ -1,109 +1,255 @@
 package io.arc4j;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
-import java.util.List;
+import io.arc4j.internal.Cancellable;
+import io.arc4j.internal.Headroom;
+import io.arc4j.internal.Interrupts;
+import io.arc4j.internal.count.Frame;
+import io.arc4j.internal.count.Step;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a {@link Scope} holds, which passes whole to the next scope at a move. Its monitor guards
- * it, its forks' additions, and the state of each scope that has held it. Nothing blocks, and no
- * user code runs, under that.
+ * it, its forks' places in it, and the state of each scope that has held it. Nothing blocks under
+ * that monitor, and no user code runs.
  */
-final class ScopeStack {
+abstract class ScopeStack extends Frame implements Runnable {
   /*
-   * What a fork adds cannot go on top. It would be closed under the fork that is using it; or, if
-   * the fork were awaited first, the teardown would wait for a loop before closing the newer entry
-   * that stops the loop. So additions stay with their fork, and join the stack once it has ended.
+   * From newest to oldest, the order is
+   *
+   *   top, newestFork, newestFork.below, newestFork.older, newestFork.older.below, ...
+   *
+   * What a fork adds goes directly below that fork. It cannot go on top. There it would be closed
+   * under the fork that is using it. Or, if the fork were awaited first, the teardown would wait for
+   * a loop before closing the newer entry that stops the loop.
    */
 
-  // Resources and forks, newest first.
-  private final Deque<Object> entries = new ArrayDeque<>(/* numElements= */ 3);
+  private static final int MIN_ADDED_BETWEEN_SWEEPS = 16;
 
-  // The entry that is being closed or awaited, which a cancel must still reach.
+  private Resources top = new Resources();
+  private @Nullable Fork<?> newestFork;
+
+  // The resource or fork that is being closed or awaited, which a cancel must still reach.
   private @Nullable Object current;
 
   private boolean hasForked;
-  private boolean cancelled;
 
-  static ScopeStack of(AutoCloseable resource) {
-    var stack = new ScopeStack();
-    stack.entries.push(resource);
-    return stack;
-  }
+  // The teardown has come to the end. Another thread may read a stale false.
+  boolean isOver;
 
-  /**
-   * Adds a resource, or starts and adds a fork. Through a scope that is no longer open, only the
-   * stack's own forks may, and only if the teardown has yet to pass them.
-   */
-  synchronized boolean tryPush(Object entry, Scope through) {
+  // The teardown was abandoned, and another is taking over.
+  private boolean isResuming;
+
+  // How many more owners and forks may be added before the spent ones are dropped.
+  private int untilSweep = MIN_ADDED_BETWEEN_SWEEPS;
+
+  // Set once, by tryMarkCancelled. The thread that sets it may use the link.
+  private volatile boolean cancelled;
+  private transient @Nullable ScopeStack nextToCancel;
+
+  /** Closes a resource, or starts to. Returns what is left for the teardown to do. */
+  abstract @Nullable Step release(AutoCloseable resource);
+
+  /** Tells whether a resource is known to be closed. */
+  abstract boolean isSpent(AutoCloseable resource);
+
+  /** Returns what a resource holds, if it is a scope that has not been moved. */
+  abstract @Nullable ScopeStack nestedIn(AutoCloseable resource);
+
+  // Adding. Once the scope is not open, only its own forks may, until the teardown passes them.
+
+  final synchronized boolean tryPush(AutoCloseable resource, boolean isOpen) {
     Fork<?> caller = callingFork();
-    if (caller == null ? !through.isOpen() : caller.isPassed) {
+    if (caller == null ? !isOpen : caller.isPassed) {
       return false;
     }
-    if (entry instanceof Fork<?> fork) {
-      hasForked = true;
-      fork.start(/* interrupted= */ cancelled); // Under the lock, so nobody joins it unstarted.
+    if (resource instanceof Owner) {
+      sweepIfDue();
     }
+    (caller == null ? top : caller.below).push(resource);
+    return true;
+  }
+
+  final synchronized boolean tryStart(Fork<?> fork, boolean isOpen) {
+    Fork<?> caller = callingFork();
+    if (caller == null ? !isOpen : caller.isPassed) {
+      return false;
+    }
+    sweepIfDue();
+    if (cancelled) {
+      fork.markCancelled();
+    }
+    fork.start(); // Under the monitor, so that nobody joins it unstarted.
+    hasForked = true;
+    Resources empty = fork.below;
     if (caller == null) {
-      entries.push(entry);
+      fork.below = top;
+      fork.older = newestFork;
+      top = empty;
+      newestFork = fork;
     } else {
-      caller.additions.add(entry);
+      fork.below = caller.below;
+      fork.older = caller.older;
+      caller.below = empty;
+      caller.older = fork;
     }
     return true;
   }
 
-  /** Takes the newest entry, for a teardown that has finished with the one before. */
-  synchronized @Nullable Object pop() {
+  /** Returns the fork of this stack that the current thread is running, if any. */
+  @SuppressWarnings("ReferenceEquality")
+  final synchronized @Nullable Fork<?> callingFork() {
+    return hasForked && Cancellable.current() instanceof Fork<?> fork && fork.stack == this
+        ? fork
+        : null;
+  }
+
+  /** Drops finished work. A sweep takes time in proportion to the additions since the last one. */
+  private void sweepIfDue() {
+    if (--untilSweep > 0 || current != null) {
+      return;
+    }
+    top.removeIf(this::isSpent);
+    int kept = top.size();
+    Fork<?> newer = null;
+    for (Fork<?> fork = newestFork; fork != null; fork = fork.older) {
+      fork.below.removeIf(this::isSpent);
+      kept += fork.below.size();
+      Resources above = newer == null ? top : newer.below;
+      // A fork that parts two live resources stays, to spare a copy. There is one for each at most.
+      if (!fork.isSpent() || (above.size() > 0 && fork.below.size() > 0)) {
+        kept++;
+        newer = fork;
+      } else if (newer == null) {
+        top = above.size() > 0 ? above : fork.below;
+        newestFork = fork.older;
+      } else {
+        newer.below = above.size() > 0 ? above : fork.below;
+        newer.older = fork.older;
+      }
+    }
+    untilSweep = Math.max(MIN_ADDED_BETWEEN_SWEEPS, kept);
+  }
+
+  // The teardown
+
+  @Override
+  protected final boolean advance() {
+    if (hasOverflowed) {
+      Headroom.require(Headroom.TO_CONTINUE); // Or every later resource would be lost in turn.
+    }
+    if (!cancelled && Interrupts.isPending()) {
+      cancel();
+    }
+    Object next = takeNext();
+    if (next instanceof Fork<?> fork) {
+      fork.awaitEnd(/* onInterrupt= */ this);
+    }
+    return next != null;
+  }
+
+  private synchronized @Nullable Object takeNext() {
+    if (isResuming) {
+      isResuming = false;
+      if (current instanceof Owner || current instanceof Fork) {
+        return current; // Its turn may have been cut short, and it is safe to have another.
+      }
+    }
     if (current instanceof Fork<?> ended) {
       ended.isPassed = true;
-      ended.additions.forEach(entries::push);
-      ended.additions.clear();
+      top = ended.below;
+      newestFork = ended.older;
+      ended.older = null; // Its future may be kept for long.
     }
-    current = entries.poll();
+    AutoCloseable resource = top.pop();
+    current = resource == null ? newestFork : resource;
+    isOver = current == null;
     return current;
   }
 
-  /** Returns the fork of this stack that the current thread is running, if any. */
-  @SuppressWarnings("ReferenceEquality")
-  synchronized @Nullable Fork<?> callingFork() {
-    Fork<?> fork = hasForked ? Fork.current() : null;
-    return fork != null && fork.stack == this ? fork : null;
+  @Override
+  protected final @Nullable Step closePart() {
+    AutoCloseable resource;
+    if (current instanceof Fork<?> fork) {
+      resource = fork.isCurrentThread() ? null : fork.outcome.takeUnfetched();
+    } else {
+      resource = (AutoCloseable) current;
+    }
+    return resource == null ? null : release(resource);
   }
 
-  synchronized boolean isCancelled() {
+  /** Returns true to one caller after each abandoned teardown. */
+  final synchronized boolean tryResume() {
+    if (!isAbandoned) {
+      return false;
+    }
+    isAbandoned = false;
+    isResuming = true;
+    return true;
+  }
+
+  // Cancelling
+
+  final boolean isCancelled() {
     return cancelled;
   }
 
-  /** Interrupts each fork once: those here, those in nested scopes, and those yet to come. */
-  void cancel() {
-    List<Fork<?>> marked = new ArrayList<>();
-    List<ScopeStack> pending = new ArrayList<>(List.of(this));
-    while (!pending.isEmpty()) {
-      pending.removeLast().markCancelled(marked, pending);
-    }
-    // Only now, or a fork that waits for another could take the other's interruption for a failure.
-    marked.forEach(Fork::interrupt);
+  /** What to do if the wait for a fork is interrupted. A lambda would need memory. */
+  @Override
+  public final void run() {
+    cancel();
   }
 
-  private synchronized void markCancelled(List<Fork<?>> marked, List<ScopeStack> nested) {
-    if (cancelled) {
-      return;
-    }
-    cancelled = true;
-    List<@Nullable Object> pending = new ArrayList<>(entries);
-    pending.add(current);
-    while (!pending.isEmpty()) {
-      Object entry = pending.removeLast();
-      if (entry instanceof Fork<?> fork) {
-        pending.addAll(fork.additions);
-        if (fork.tryMarkInterrupted()) {
-          marked.add(fork);
+  /** Interrupts each fork once: those here, those in nested scopes, and those yet to come. */
+  final void cancel() {
+    Headroom.require(Headroom.TO_CONTINUE);
+    Fork<?> marked = null;
+    ScopeStack pending = tryMarkCancelled() ? this : null;
+    while (pending != null) {
+      ScopeStack stack = pending;
+      synchronized (stack) {
+        stack.markNested(stack.current instanceof AutoCloseable closing ? closing : null);
+        stack.markNested(stack.top);
+        for (Fork<?> fork = stack.newestFork; fork != null; fork = fork.older) {
+          stack.markNested(fork.below);
+          if (fork.markCancelled()) {
+            fork.nextToInterrupt = marked;
+            marked = fork;
+          }
         }
-      } else if (entry instanceof Scope scope && !scope.isMoved()) {
-        nested.add(scope.stack);
       }
+      pending = stack.nextToCancel;
+      stack.nextToCancel = null;
+    }
+    // Only now, or a fork that waits for another could take the other's interruption for a failure.
+    while (marked != null) {
+      Fork<?> fork = marked;
+      marked = fork.nextToInterrupt;
+      fork.nextToInterrupt = null;
+      fork.interrupt();
+    }
+  }
+
+  private void markNested(Resources resources) {
+    for (int i = 0; i < resources.size(); i++) {
+      markNested(resources.get(i));
+    }
+  }
+
+  /** Queues a nested scope to be cancelled after this one. */
+  private void markNested(@Nullable AutoCloseable resource) {
+    ScopeStack nested = resource == null ? null : nestedIn(resource);
+    if (nested != null && nested.tryMarkCancelled()) {
+      nested.nextToCancel = nextToCancel;
+      nextToCancel = nested;
+    }
+  }
+
+  /** Not under this stack's monitor, because the caller may hold another's. */
+  private boolean tryMarkCancelled() {
+    synchronized (ScopeStack.class) {
+      boolean first = !cancelled;
+      cancelled = true;
+      return first;
     }
   }
 }

@@ -2,9 +2,13 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Gate;
+import io.arc4j.internal.Headroom;
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Plan;
+import io.arc4j.internal.count.Teardown;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
-import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +18,11 @@ import org.jspecify.annotations.Nullable;
  * forgotten.
  *
  * {@snippet class = "io.arc4j.Snippets" region = "sharedMap"}
+ *
+ * <p>A key is kept for as long as its value has any owner, whether or not that owner came through
+ * the map. So if {@code open} returns a handle to a value that is immortal, or that something else
+ * keeps open, the map keeps about 200 bytes for that key. For keys without bound, return a new
+ * object such as {@code shared.project(value -> value)}, which ends with the key's last user.
  *
  * <p>Any thread may use the map. Acquiring a live value is lock-free, and keys never wait for one
  * another.
@@ -25,7 +34,9 @@ public final class SharedMap<K, V> {
   private final ConcurrentMap<K, Entry> entries = new ConcurrentHashMap<>();
 
   /** Makes an empty map. */
-  public SharedMap() {}
+  public SharedMap() {
+    Startup.ensure();
+  }
 
   /**
    * Becomes an owner of the key's value, and opens one if there is none.
@@ -49,20 +60,38 @@ public final class SharedMap<K, V> {
       K key, Use<? super K, ? extends Strong<? extends V>, X> open) throws X {
     requireNonNull(key, "key");
     requireNonNull(open, "open");
-    while (true) {
-      Entry entry = entries.get(key);
-      if (entry == null) {
-        var fresh = new Entry(key);
-        entry = entries.putIfAbsent(key, fresh);
-        if (entry == null) {
-          return fresh.open(open);
-        }
+    Strong<V> owner;
+    do {
+      owner = tryAcquire(key, open, /* interruptible= */ false);
+    } while (owner == null);
+    return owner;
+  }
+
+  /**
+   * Does as {@link #acquire}, but stops waiting for another thread's open or teardown if this
+   * thread is interrupted.
+   *
+   * @param key the key, whose {@code equals} and {@code hashCode} must not change
+   * @param open makes the key's value, on the calling thread and under no lock
+   * @param <X> what {@code open} throws
+   * @return a new handle
+   * @throws X if {@code open} does
+   * @throws InterruptedException if this thread is interrupted on entry or while it waits. It then
+   *     holds no count, and other callers are not affected.
+   * @throws IllegalStateException if this thread is itself opening or tearing down the key's value
+   */
+  public <X extends Throwable> Strong<V> acquireInterruptibly(
+      K key, Use<? super K, ? extends Strong<? extends V>, X> open) throws X, InterruptedException {
+    requireNonNull(key, "key");
+    requireNonNull(open, "open");
+    Strong<V> owner;
+    do {
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
       }
-      HeapObject<V> object = entry.incrementOrAwaitRemoval();
-      if (object != null) {
-        return new Strong<>(object);
-      }
-    }
+      owner = tryAcquire(key, open, /* interruptible= */ true);
+    } while (owner == null);
+    return owner;
   }
 
   /** For tests. */
@@ -70,80 +99,114 @@ public final class SharedMap<K, V> {
     return entries.size();
   }
 
-  /** One life of a key's value. It is in the map from before the open until after the teardown. */
-  private final class Entry implements Unwinding.Watcher {
-    private static final int OPENING = 0;
-    private static final int OPENED = 1;
-    private static final int NO_MORE = -1;
+  /** Returns null, perhaps after a wait, if the caller must look again. */
+  private <X extends Throwable> @Nullable Strong<V> tryAcquire(
+      K key, Use<? super K, ? extends Strong<? extends V>, X> open, boolean interruptible)
+      throws X {
+    Entry entry = entries.get(key);
+    Strong<V> owner = entry == null ? null : Strong.tryOwn(entry.object);
+    if (owner != null) {
+      return owner;
+    }
+    Headroom.require(Headroom.TO_START); // From here on, other threads may depend on this one.
+    return entry == null ? new Entry(key).tryOpen(open) : entry.await(interruptible);
+  }
 
+  /** One life of a key's value. It is in the map from before the open until after the teardown. */
+  private final class Entry extends Plan.Watcher {
     private final K key;
 
-    // OPENING -> OPENED -> terminated, or OPENING -> terminated if the open fails.
-    private final Phaser phase = new Phaser(1);
+    // The first opens when the open is over, and the second when the value has gone.
+    private final Gate opened = new Gate();
+    private final Gate gone = new Gate();
 
-    // The callers that wait for the open, then NO_MORE. The opener takes a count for each, or the
-    // value could die before they woke, and be opened again.
-    private final AtomicInteger waiters = new AtomicInteger();
+    // The opener and the callers that wait for it. Zero is final. While it is above zero, the entry
+    // holds a count of the value, which could otherwise die before they woke and be opened again.
+    private final AtomicInteger arriving = new AtomicInteger(1);
+    private volatile boolean holdsCount;
 
     // The thread that is opening or tearing down the value, which must not wait for itself.
     private volatile @Nullable Thread worker = Thread.currentThread();
 
-    private volatile @Nullable HeapObject<V> object;
+    private volatile @Nullable ControlBlock<V> object;
 
     Entry(K key) {
       this.key = key;
     }
 
+    /** Returns null if another caller's entry came first. */
     @SuppressWarnings("unchecked") // A handle only gives its value out, so it is covariant.
-    <X extends Throwable> Strong<V> open(Use<? super K, ? extends Strong<? extends V>, X> open)
-        throws X {
-      Strong<V> first;
+    <X extends Throwable> @Nullable Strong<V> tryOpen(
+        Use<? super K, ? extends Strong<? extends V>, X> open) throws X {
+      Strong<V> first = null;
       try {
-        first = (Strong<V>) Failures.requireResult(open.apply(key), "open").move();
+        if (entries.putIfAbsent(key, this) != null) {
+          return null;
+        }
+        first = (Strong<V>) Misuse.requireResult(open.apply(key), "open").take();
+        if (!first.object.isImmortal()) {
+          Plan.of(first.object).watch(this);
+        }
+        holdsCount = first.object.tryIncrement();
       } catch (Throwable failure) {
-        close();
+        CleanUp.reject(first, failure);
+        afterTeardown();
         throw failure;
       }
-      first.object.watch(this);
       worker = null;
       object = first.object;
-      for (int waiting = waiters.getAndSet(NO_MORE); waiting > 0; waiting--) {
-        first.object.tryIncrement(); // Cannot fail: `first` holds a count.
-      }
-      phase.arrive();
+      leave();
+      opened.open();
       return first;
     }
 
-    /** Returns the object with a count for the caller, or null if the caller must look again. */
-    @Nullable HeapObject<V> incrementOrAwaitRemoval() {
-      HeapObject<V> opened = object;
-      if (opened != null && opened.tryIncrement()) {
-        return opened;
-      }
+    /** Waits for the open or the teardown. Returns null if the caller must look again. */
+    @Nullable Strong<V> await(boolean interruptible) {
+      ControlBlock<V> known = object;
       if (Thread.currentThread().equals(worker)) {
         throw new IllegalStateException(
             "SharedMap.acquire() was called for a key from that key's own "
-                + (opened == null ? "open" : "deinit")
+                + (known == null ? "open" : "deinit")
                 + ", and would wait for ever. Acquire it afterwards.");
       }
-      if (opened != null) {
-        phase.awaitAdvance(OPENED);
-      } else if (waiters.getAndUpdate(n -> n == NO_MORE ? n : n + 1) != NO_MORE) {
-        phase.awaitAdvance(OPENING);
-        return object;
+      if (gone.isReleasable()) {
+        entries.remove(key, this); // The teardown had no memory to.
+      } else if (known == null && tryArrive()) {
+        try {
+          opened.await(interruptible);
+          return Strong.tryOwn(object);
+        } finally {
+          leave();
+        }
+      } else if (known != null && !known.hasOwner()) {
+        gone.await(interruptible);
       }
       return null;
     }
 
+    private boolean tryArrive() {
+      return arriving.getAndUpdate(callers -> callers == 0 ? 0 : callers + 1) != 0;
+    }
+
+    private void leave() {
+      if (arriving.decrementAndGet() == 0 && holdsCount) {
+        Teardown.release(requireNonNull(object));
+      }
+    }
+
     @Override
-    public void beforeDeinit() {
+    protected void beforeDeinit() {
       worker = Thread.currentThread();
     }
 
     @Override
-    public void close() {
-      entries.remove(key, this);
-      phase.forceTermination();
+    protected void afterTeardown() {
+      try {
+        entries.remove(key, this);
+      } finally {
+        opened.open();
+        gone.open();
+      }
     }
   }
 }

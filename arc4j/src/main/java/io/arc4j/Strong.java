@@ -2,7 +2,16 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.arc4j.internal.Trace;
+import io.arc4j.internal.Fields;
+import io.arc4j.internal.Platform;
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.CountWord;
+import io.arc4j.internal.count.Plan;
+import io.arc4j.internal.count.SideTable;
+import io.arc4j.internal.count.Step;
+import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.trace.Observer.Trace;
+import io.arc4j.internal.trace.Tracking;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the type of the value
  */
-public final class Strong<T> implements AutoCloseable {
+public final class Strong<T> implements Owner {
   /*
    * Racing closes of one handle must agree on which of them gives up its count. The obvious way is
    * to swap a flag in the handle. That is a second atomic in every close, and the JIT must allocate
@@ -42,35 +51,57 @@ public final class Strong<T> implements AutoCloseable {
    *
    * Never pass `this` to a method that a hot caller would not inline: that too makes the JIT
    * allocate the handle. Slow paths take the control block.
+   *
+   * A new handle is allocated before its count is taken, so that a full heap costs no count.
    */
 
-  private static final VarHandle CLOSED_BY_MAKER =
-      Fields.find(MethodHandles.lookup(), "closedByMaker", boolean.class);
-  private static final VarHandle CLAIMED =
-      Fields.find(MethodHandles.lookup(), "claimed", boolean.class);
+  /** Apart, so that Strong has no initialiser. See {@link Startup}. */
+  private static final class Flags {
+    static final VarHandle CLOSED_BY_MAKER =
+        Fields.find(MethodHandles.lookup(), Strong.class, "closedByMaker", boolean.class);
+    static final VarHandle CLAIMED =
+        Fields.find(MethodHandles.lookup(), Strong.class, "claimed", boolean.class);
+  }
 
-  private static final long NO_MAKER = 0; // Thread ids are positive.
+  // Thread ids are positive. A thread whose id cannot be trusted is never a maker.
+  private static final long NO_MAKER = 0;
+  private static final long NOT_A_MAKER = -1;
 
-  final HeapObject<T> object;
+  private static final int ALREADY_CLOSED = -1;
+
+  final ControlBlock<T> object;
   private final @Nullable Trace trace;
 
   // An id, not the thread, which a long-lived handle would keep from being collected.
   private final long maker;
 
-  // Each goes from false to true. The handle is closed if either is set, unless its object is
-  // immortal. No initialisers, which could overwrite a close after a racy publication.
+  // Each goes from false to true, and back only if the close that set it overflows the stack. The
+  // handle is closed if either is set, unless its object is immortal. No initialisers, which could
+  // overwrite a close after a racy publication.
   private volatile boolean closedByMaker;
   private volatile boolean claimed;
 
   /** Makes the handle for a strong count that the caller holds, or is about to take. */
-  Strong(HeapObject<T> object) {
-    this(object, Thread.currentThread().threadId());
+  Strong(ControlBlock<T> object) {
+    this(object, Platform.currentThreadId(/* fallback= */ NO_MAKER));
   }
 
-  private Strong(HeapObject<T> object, long maker) {
+  private Strong(ControlBlock<T> object, long maker) {
     this.object = object;
     this.maker = maker;
-    this.trace = Tracing.owner(Strong.class, object);
+    this.trace =
+        Tracking.isOn() && !object.isImmortal()
+            ? Tracking.opened(Strong.class, /* owns= */ true, object)
+            : null;
+  }
+
+  /** Adds an owner to an object, or returns null if its last owner has left. */
+  static <T> @Nullable Strong<T> tryOwn(@Nullable ControlBlock<T> object) {
+    if (object == null) {
+      return null;
+    }
+    var handle = new Strong<T>(object);
+    return handle.tryTakeNewCount() ? handle : null;
   }
 
   /**
@@ -81,7 +112,8 @@ public final class Strong<T> implements AutoCloseable {
    * @return the first owner
    */
   public static <T extends AutoCloseable> Strong<T> of(@Consumed T resource) {
-    return of(requireNonNull(resource, "resource"), Teardown.CLOSE);
+    Startup.ensure();
+    return of(requireNonNull(resource, "resource"), CleanUp.CLOSE);
   }
 
   /**
@@ -93,7 +125,14 @@ public final class Strong<T> implements AutoCloseable {
    * @return the first owner
    */
   public static <T> Strong<T> of(@Consumed T value, Deinit<? super T> deinit) {
-    return new Strong<>(HeapObject.of(Consuming.take(value, deinit), deinit));
+    Startup.ensure();
+    T taken = Consuming.take(value, deinit);
+    try {
+      return new Strong<>(Consuming.manage(taken, deinit));
+    } catch (RuntimeException | Error failure) {
+      CleanUp.runAfter(failure, deinit, taken);
+      throw failure;
+    }
   }
 
   /**
@@ -109,11 +148,16 @@ public final class Strong<T> implements AutoCloseable {
    */
   public static <T> Strong<T> of(
       @Consumed T value, Deinit<? super T> deinit, Deinit<? super T> free) {
-    T taken = Consuming.take(requireNonNull(value, "value"));
-    if (deinit == null || free == null) {
-      throw Consuming.refuse(taken, deinit, free);
+    Startup.ensure();
+    T taken = Consuming.take(requireNonNull(value, "value"), deinit, free);
+    try {
+      return new Strong<>(
+          new Managed.TwoPhase<T>(
+              taken, requireNonNull(deinit, "deinit"), requireNonNull(free, "free")));
+    } catch (RuntimeException | Error failure) {
+      Consuming.cleanUpAfter(failure, taken, deinit, free);
+      throw failure;
     }
-    return new Strong<>(new HeapObject.Linked<T>(taken, deinit, free, /* parent= */ null));
   }
 
   /**
@@ -126,7 +170,8 @@ public final class Strong<T> implements AutoCloseable {
    * @return a handle that is open for ever
    */
   public static <T> Strong<T> immortal(T value) {
-    return new Strong<>(HeapObject.immortal(requireNonNull(value, "value")));
+    Startup.ensure();
+    return new Strong<>(Managed.immortal(requireNonNull(value, "value")));
   }
 
   /**
@@ -153,11 +198,15 @@ public final class Strong<T> implements AutoCloseable {
       throws X {
     requireNonNull(body, "body");
     Scope scope = Scope.open();
+    Step parts = null;
     try {
-      T value = Failures.requireResult(body.apply(scope), "body");
-      return new Strong<>(HeapObject.built(value, scope.surrender()));
+      T value = Misuse.requireResult(body.apply(scope), "body");
+      var object = new Managed<T>(value, /* deinit= */ null);
+      Plan.of(object).setParts(scope.stack);
+      parts = scope.surrender();
+      return new Strong<>(object);
     } catch (Throwable failure) {
-      Failures.cleanUpAfter(failure, scope::close);
+      Teardown.runAfter(failure, parts == null ? scope.release() : parts);
       throw failure;
     }
   }
@@ -180,16 +229,27 @@ public final class Strong<T> implements AutoCloseable {
   public static <T extends AutoCloseable, X extends Throwable> Strong<T> cyclic(
       Use<? super Weak<T>, ? extends T, X> make) throws X {
     requireNonNull(make, "make");
-    HeapObject<T> object = HeapObject.unborn();
-    T resource;
-    try (Weak<T> self = Weak.to(object.table())) {
-      resource = Failures.requireResult(make.apply(self), "make");
+    Startup.ensure();
+    var object = new Managed<T>();
+    T resource = null;
+    try {
+      try (Weak<T> self = Weak.to(object.table())) {
+        resource = Misuse.requireResult(make.apply(self), "make");
+      }
+      object.setDeinit(CleanUp.CLOSE);
+      Consuming.closeInLoopIfHolder(object, resource);
+      object.initialize(resource);
     } catch (Throwable failure) {
       object.abandon();
+      CleanUp.reject(resource, failure);
       throw failure;
     }
-    object.bear(resource, Teardown.CLOSE);
-    return new Strong<>(object);
+    try {
+      return new Strong<>(object);
+    } catch (RuntimeException | Error failure) {
+      Teardown.releaseAfter(failure, object);
+      throw failure;
+    }
   }
 
   /**
@@ -200,7 +260,7 @@ public final class Strong<T> implements AutoCloseable {
    */
   @Borrowed
   public T get() {
-    T value = object.value; // Null only if the last close has overtaken us.
+    T value = object.peekValue(); // Null only if the last close has overtaken us.
     if (value == null || !isOpen()) {
       throw closed(object, trace);
     }
@@ -223,14 +283,7 @@ public final class Strong<T> implements AutoCloseable {
       Use<? super T, ? extends R, X> body) throws X {
     requireNonNull(body, "body");
     increment();
-    R result = object.applyOrDecrement(body);
-    try {
-      object.decrementAndMaybeDeinit();
-    } catch (RuntimeException | Error failure) {
-      Failures.cleanUpAfter(failure, () -> Consuming.discard(result));
-      throw failure;
-    }
-    return result;
+    return Results.applyAndRelease(object, body);
   }
 
   /**
@@ -246,10 +299,10 @@ public final class Strong<T> implements AutoCloseable {
     try {
       body.run(object.ownedValue());
     } catch (Throwable failure) {
-      object.decrementAfter(failure);
+      Teardown.releaseAfter(failure, object);
       throw failure;
     }
-    object.decrementAndMaybeDeinit();
+    Teardown.release(object);
   }
 
   /**
@@ -258,8 +311,13 @@ public final class Strong<T> implements AutoCloseable {
    * @return a new handle to the same value
    */
   public Strong<T> retain() {
-    increment();
-    return new Strong<>(object);
+    if (isOpen()) {
+      var copy = new Strong<T>(object);
+      if (copy.tryTakeNewCount()) {
+        return copy;
+      }
+    }
+    throw closed(object, trace);
   }
 
   /**
@@ -274,10 +332,19 @@ public final class Strong<T> implements AutoCloseable {
    * @return the new handle
    */
   public Strong<T> move() {
-    if (!tryTakeCount() && !object.isImmortal()) {
+    var moved = new Strong<T>(object, NO_MAKER);
+    boolean taken = false;
+    try {
+      taken = letGo(/* keepCount= */ true) != ALREADY_CLOSED;
+    } finally {
+      if (!taken) {
+        Tracking.discard(moved.trace);
+      }
+    }
+    if (!taken && !object.isImmortal()) {
       throw closed(object, trace);
     }
-    return new Strong<>(object, NO_MAKER);
+    return moved;
   }
 
   /**
@@ -294,11 +361,11 @@ public final class Strong<T> implements AutoCloseable {
    */
   public <X extends Throwable> void transfer(Action<? super Strong<T>, X> sink) throws X {
     requireNonNull(sink, "sink");
-    Strong<T> moved = move();
+    Strong<T> moved = take();
     try {
       sink.run(moved);
     } catch (Throwable failure) {
-      Failures.cleanUpAfter(failure, moved::close);
+      CleanUp.reject(moved, failure);
       throw failure;
     }
   }
@@ -318,7 +385,7 @@ public final class Strong<T> implements AutoCloseable {
    */
   public <C extends AutoCloseable, X extends Throwable> Strong<C> child(
       Use<? super T, ? extends C, X> open) throws X {
-    return child(open, Teardown.CLOSE);
+    return child(open, CleanUp.CLOSE);
   }
 
   /**
@@ -385,9 +452,9 @@ public final class Strong<T> implements AutoCloseable {
     requireNonNull(type, "type");
     increment();
     try {
-      return DropIn.wrap(object, type);
+      return DropIns.wrap(object, type);
     } catch (Throwable failure) {
-      object.decrementAfter(failure);
+      Teardown.releaseAfter(failure, object);
       throw failure;
     }
   }
@@ -412,10 +479,11 @@ public final class Strong<T> implements AutoCloseable {
    * @return a new unowned handle
    */
   public Unowned<T> unowned() {
-    if (!isOpen() || !object.tryIncrementUnowned()) {
+    Unowned<T> unowned = isOpen() ? Unowned.tryAdd(object) : null;
+    if (unowned == null) {
       throw closed(object, trace);
     }
-    return new Unowned<>(object);
+    return unowned;
   }
 
   /**
@@ -425,7 +493,12 @@ public final class Strong<T> implements AutoCloseable {
    */
   public Confined<T> confine() {
     increment();
-    return Confined.holding(object);
+    try {
+      return Confined.holding(object);
+    } catch (RuntimeException | Error failure) {
+      Teardown.releaseAfter(failure, object);
+      throw failure;
+    }
   }
 
   /**
@@ -434,7 +507,7 @@ public final class Strong<T> implements AutoCloseable {
    * @return a snapshot
    */
   public RefCounts counts() {
-    return object.counts();
+    return RefCounts.of(object.counts());
   }
 
   /**
@@ -467,29 +540,33 @@ public final class Strong<T> implements AutoCloseable {
    */
   @Override
   public void close() {
-    Tracing.closed(trace);
-    if (isMaker()) {
-      if (!markClosedByMaker() || object.decrementAndMaybeDeinit(CountWord.HANDED_OFF)) {
-        return;
-      }
-    } else if (!warnMaker()) {
-      return;
-    }
-    if (arbitrate()) {
-      object.decrementAndMaybeDeinit(/* stopAt= */ 0);
+    if (letGo(/* keepCount= */ false) == ControlBlock.LAST) {
+      Teardown.run(object);
     }
   }
 
   /** Returns the value's type and whether this handle is open. It calls no method of the value. */
   @Override
   public String toString() {
-    return Failures.describe(Strong.class, object.type(), isOpen());
+    return Misuse.describe(Strong.class, object.type(), isOpen());
   }
 
-  /** Closes this handle and leaves its count with the caller. Returns true to one caller only. */
-  boolean tryTakeCount() {
-    Tracing.closed(trace);
-    return (isMaker() ? markClosedByMaker() : warnMaker()) && arbitrate();
+  /** Closes this handle, and leaves any teardown to the caller. */
+  @Nullable Step release() {
+    return letGo(/* keepCount= */ false) == ControlBlock.LAST ? object : null;
+  }
+
+  /** Moves this handle for a call that consumes it, and closes it if there is no room to. */
+  Strong<T> take() {
+    try {
+      return move();
+    } catch (Error failure) {
+      throw CleanUp.reject(this, failure);
+    }
+  }
+
+  boolean isSpent() {
+    return closedByMaker || claimed || object.isImmortal();
   }
 
   private void increment() {
@@ -498,29 +575,61 @@ public final class Strong<T> implements AutoCloseable {
     }
   }
 
-  private boolean isMaker() {
-    return maker == Thread.currentThread().threadId();
+  /** Takes the count for this handle, which is new. If it cannot, the handle must be dropped. */
+  private boolean tryTakeNewCount() {
+    return Tracking.isOn() ? tryIncrementOrUntrack(object, trace) : object.tryIncrement();
   }
 
-  /** The maker's first step in closing. Returns false if it has been here before. */
-  private boolean markClosedByMaker() {
-    if (closedByMaker) {
-      return false;
+  private static boolean tryIncrementOrUntrack(ControlBlock<?> object, @Nullable Trace trace) {
+    boolean added = false;
+    try {
+      added = object.tryIncrement();
+      return added;
+    } finally {
+      if (!added) {
+        Tracking.discard(trace);
+      }
     }
-    // A volatile store would cost the atomic that this protocol exists to save. The caller's next
-    // atomic publishes it. Partner: the read in warnMaker. Test: CloseRaces.AgainstClose.
-    CLOSED_BY_MAKER.setRelease(this, true);
-    return true;
   }
 
-  /** Any other thread's first step in closing. Returns false if the handle is closed already. */
-  private boolean warnMaker() {
-    return maker == NO_MAKER || (object.tryHandOff() && !closedByMaker);
-  }
-
-  /** Returns true to exactly one caller. */
-  private boolean arbitrate() {
-    return !(boolean) CLAIMED.getAndSet(this, true);
+  /**
+   * Closes this handle, and gives up its count unless the caller keeps it. Returns ALREADY_CLOSED,
+   * or what the decrement did. If the stack overflows, the handle stays open.
+   */
+  private int letGo(boolean keepCount) {
+    Tracking.closed(trace);
+    boolean marked = false;
+    boolean won = false;
+    try {
+      if (maker == Platform.currentThreadId(/* fallback= */ NOT_A_MAKER)) {
+        if (closedByMaker) {
+          return ALREADY_CLOSED;
+        }
+        // A volatile store would cost the atomic that this protocol exists to save. The next atomic
+        // publishes it. Partner: the read below. Test: CloseRaces.AgainstClose.
+        Flags.CLOSED_BY_MAKER.setRelease(this, true);
+        marked = true;
+        int outcome = keepCount ? ControlBlock.REFUSED : object.decrement(CountWord.HANDED_OFF);
+        if (outcome != ControlBlock.REFUSED) {
+          return outcome;
+        }
+      } else if (maker != NO_MAKER && (!object.tryHandOff() || closedByMaker)) {
+        return ALREADY_CLOSED;
+      }
+      won = !(boolean) Flags.CLAIMED.getAndSet(this, true);
+      if (!won) {
+        return ALREADY_CLOSED;
+      }
+      return keepCount ? ControlBlock.SHARED : object.decrement(/* stopAt= */ 0);
+    } catch (StackOverflowError e) {
+      if (won) {
+        claimed = false;
+      }
+      if (marked) {
+        closedByMaker = false;
+      }
+      throw e;
+    }
   }
 
   private <C, X extends Throwable> Strong<C> derive(
@@ -528,12 +637,25 @@ public final class Strong<T> implements AutoCloseable {
       throws X {
     requireNonNull(open, parameter);
     increment();
-    C value =
-        object.applyOrDecrement(whole -> Failures.requireResult(open.apply(whole), parameter));
-    return new Strong<>(new HeapObject.Linked<C>(value, deinit, /* free= */ null, object));
+    C value = null;
+    try {
+      if (object instanceof Managed.Child<T> link) {
+        link.shortenChain();
+      }
+      value = Misuse.requireResult(open.apply(object.ownedValue()), parameter);
+      var child = new Managed.Child<C>(value, deinit, object);
+      Consuming.closeInLoopIfHolder(child, value);
+      return new Strong<>(child);
+    } catch (Throwable failure) {
+      if (value != null) {
+        CleanUp.runAfter(failure, deinit, value);
+      }
+      Teardown.releaseAfter(failure, object);
+      throw failure;
+    }
   }
 
-  private static IllegalStateException closed(HeapObject<?> object, @Nullable Trace trace) {
-    return Failures.closed(Strong.class, object.type(), trace);
+  private static IllegalStateException closed(ControlBlock<?> object, @Nullable Trace trace) {
+    return Misuse.closed(Strong.class, object.type(), trace);
   }
 }

@@ -1,6 +1,10 @@
 package io.arc4j;
 
-import io.arc4j.internal.Trace;
+import io.arc4j.internal.Fields;
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Plan;
+import io.arc4j.internal.trace.Observer.Trace;
+import io.arc4j.internal.trace.Tracking;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -20,18 +24,31 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of the value
  * @see Strong#unowned
  */
-public final class Unowned<T> implements AutoCloseable {
+public final class Unowned<T> implements Owner {
   private static final VarHandle CLOSED =
       Fields.find(MethodHandles.lookup(), "closed", boolean.class);
 
-  private final HeapObject<T> object;
+  final ControlBlock<T> object;
   private final @Nullable Trace trace;
   private volatile boolean closed;
 
-  /** Makes the handle for an unowned count that the caller holds. */
-  Unowned(HeapObject<T> object) {
+  private Unowned(ControlBlock<T> object) {
     this.object = object;
-    this.trace = Tracing.opened(Unowned.class, /* owns= */ false, object);
+    this.trace = Tracking.opened(Unowned.class, /* owns= */ false, object);
+  }
+
+  /** Adds an unowned count and returns its handle, or returns null if it is too late for one. */
+  static <T> @Nullable Unowned<T> tryAdd(ControlBlock<T> object) {
+    var handle = new Unowned<T>(object); // First, so that a full heap costs no count.
+    boolean added = false;
+    try {
+      added = object.tryIncrementUnowned();
+      return added ? handle : null;
+    } finally {
+      if (!added) {
+        Tracking.discard(handle.trace);
+      }
+    }
   }
 
   /**
@@ -43,10 +60,10 @@ public final class Unowned<T> implements AutoCloseable {
    */
   @Borrowed
   public T get() {
-    T value = object.value; // Null only if the last closes have overtaken us.
+    T value = object.peekValue(); // Null only if the last closes have overtaken us.
     checkOpen();
     if (value == null || !object.hasOwner()) {
-      throw Failures.ownerless(object.type());
+      throw ownerless();
     }
     return value;
   }
@@ -59,10 +76,11 @@ public final class Unowned<T> implements AutoCloseable {
    */
   public Strong<T> load() {
     checkOpen();
-    if (!object.tryIncrement()) {
-      throw Failures.ownerless(object.type());
+    Strong<T> owner = Strong.tryOwn(object);
+    if (owner == null) {
+      throw ownerless();
     }
-    return new Strong<>(object);
+    return owner;
   }
 
   /**
@@ -71,10 +89,11 @@ public final class Unowned<T> implements AutoCloseable {
    * @return a new unowned handle to the same value
    */
   public Unowned<T> retain() {
-    if (closed || !object.tryIncrementUnowned()) {
+    Unowned<T> copy = closed ? null : tryAdd(object);
+    if (copy == null) {
       throw usedAfterClose();
     }
-    return new Unowned<>(object);
+    return copy;
   }
 
   /**
@@ -83,7 +102,7 @@ public final class Unowned<T> implements AutoCloseable {
    * @return a snapshot
    */
   public RefCounts counts() {
-    return object.counts();
+    return RefCounts.of(object.counts());
   }
 
   /**
@@ -103,26 +122,38 @@ public final class Unowned<T> implements AutoCloseable {
    */
   @Override
   public void close() {
-    if (tryTakeCount() && object.decrementUnowned()) {
-      Teardown.lastUnownedLeft(object);
+    if (!tryTakeCount()) {
+      return;
+    }
+    boolean mustFree;
+    try {
+      mustFree = object.decrementUnowned();
+    } catch (StackOverflowError e) {
+      closed = false; // It still has its count.
+      throw e;
+    }
+    if (mustFree) {
+      Plan.lastUnownedLeft(object);
     }
   }
 
   /** Returns the value's type and whether this handle is open. It calls no method of the value. */
   @Override
   public String toString() {
-    return Failures.describe(Unowned.class, object.type(), isOpen());
+    return Misuse.describe(Unowned.class, object.type(), isOpen());
   }
 
   Unowned<T> move() {
+    var moved = new Unowned<T>(object);
     if (!tryTakeCount()) {
+      Tracking.discard(moved.trace);
       throw usedAfterClose();
     }
-    return new Unowned<>(object);
+    return moved;
   }
 
   private boolean tryTakeCount() {
-    Tracing.closed(trace);
+    Tracking.closed(trace);
     return !(boolean) CLOSED.getAndSet(this, true);
   }
 
@@ -132,7 +163,14 @@ public final class Unowned<T> implements AutoCloseable {
     }
   }
 
+  private IllegalStateException ownerless() {
+    return new IllegalStateException(
+        Misuse.name(Unowned.class, object.type())
+            + " was used after the last Strong handle closed."
+            + " Keep an owner open for longer, or hold a Weak handle and test what it loads.");
+  }
+
   private IllegalStateException usedAfterClose() {
-    return Failures.closed(Unowned.class, object.type(), trace);
+    return Misuse.closed(Unowned.class, object.type(), trace);
   }
 }

@@ -2,7 +2,10 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.arc4j.internal.Trace;
+import io.arc4j.internal.Fields;
+import io.arc4j.internal.count.SideTable;
+import io.arc4j.internal.trace.Observer.Trace;
+import io.arc4j.internal.trace.Tracking;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -21,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of the value
  * @see Strong#weak
  */
-public final class Weak<T> implements AutoCloseable {
+public final class Weak<T> implements Owner {
   private static final VarHandle CLOSED =
       Fields.find(MethodHandles.lookup(), "closed", boolean.class);
 
@@ -31,7 +34,7 @@ public final class Weak<T> implements AutoCloseable {
 
   private Weak(SideTable<T> table) {
     this.table = table;
-    this.trace = Tracing.opened(Weak.class, /* owns= */ false, table);
+    this.trace = Tracking.opened(Weak.class, /* owns= */ false, table);
   }
 
   /** Adds a weak count, and returns its handle. */
@@ -48,8 +51,7 @@ public final class Weak<T> implements AutoCloseable {
    */
   public @Nullable Strong<T> load() {
     checkOpen();
-    HeapObject<T> object = table.weakLoadStrong();
-    return object == null ? null : new Strong<>(object);
+    return Strong.tryOwn(table.peekObject());
   }
 
   /**
@@ -78,7 +80,14 @@ public final class Weak<T> implements AutoCloseable {
   public boolean awaitDeinit(Duration timeout) throws InterruptedException, ExecutionException {
     requireNonNull(timeout, "timeout");
     checkOpen();
-    return table.awaitDeinit(timeout);
+    if (!table.awaitDeinit(timeout)) {
+      return false;
+    }
+    Throwable failure = table.failure();
+    if (failure != null) {
+      throw new ExecutionException(CleanUp.failed(table.type()), failure);
+    }
+    return true;
   }
 
   /**
@@ -87,7 +96,7 @@ public final class Weak<T> implements AutoCloseable {
    * @return a snapshot
    */
   public RefCounts counts() {
-    return table.counts();
+    return RefCounts.of(table.counts());
   }
 
   /**
@@ -110,24 +119,26 @@ public final class Weak<T> implements AutoCloseable {
   /** Returns the value's type and whether this handle is open. It calls no method of the value. */
   @Override
   public String toString() {
-    return Failures.describe(Weak.class, table.type(), isOpen());
+    return Misuse.describe(Weak.class, table.type(), isOpen());
   }
 
   Weak<T> move() {
+    var moved = new Weak<T>(table);
     if (!tryTakeCount()) {
-      throw Failures.closed(Weak.class, table.type(), trace);
+      Tracking.discard(moved.trace);
+      throw Misuse.closed(Weak.class, table.type(), trace);
     }
-    return new Weak<>(table);
+    return moved;
   }
 
   private boolean tryTakeCount() {
-    Tracing.closed(trace);
+    Tracking.closed(trace);
     return !(boolean) CLOSED.getAndSet(this, true);
   }
 
   private void checkOpen() {
     if (closed) {
-      throw Failures.closed(Weak.class, table.type(), trace);
+      throw Misuse.closed(Weak.class, table.type(), trace);
     }
   }
 }

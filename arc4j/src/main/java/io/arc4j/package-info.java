@@ -22,7 +22,12 @@
  *       suppressed on it. A deinit that throws counts as run. Unchecked failures pass through;
  *       checked ones arrive as the cause of a {@link io.arc4j.DeinitException}.
  *   <li><b>A pending interrupt does not reach a deinit.</b> The flag is cleared for it and restored
- *       after, because an interrupted thread's channel writes are lost.
+ *       after, because an interrupted thread's channel writes are lost. Nor does the earlier
+ *       cancellation of a fork reach a deinit that the fork runs.
+ *   <li><b>A call that throws has kept nothing</b>, even for {@link OutOfMemoryError} or {@link
+ *       StackOverflowError}. A close needs no heap. If it has too little stack to give up its
+ *       count, the handle stays open. What can be lost is clean-up that itself runs out of stack or
+ *       heap. Leak tracking reports that.
  * </ol>
  */
 @NullMarked

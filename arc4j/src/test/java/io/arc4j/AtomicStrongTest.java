@@ -116,7 +116,7 @@ class AtomicStrongTest {
       variable.store(
           Strong.of(
               first,
-              _ -> {
+              unused -> {
                 variable.load().close();
                 throw failure;
               }));

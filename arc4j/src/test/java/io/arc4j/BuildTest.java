@@ -112,7 +112,7 @@ class BuildTest {
     var deep = new IllegalStateException("deep");
     var first = new IllegalStateException("first");
     try (Scope watches = Scope.open()) {
-      Strong<?> sound = Strong.build(_ -> "sound");
+      Strong<?> sound = Strong.build(unused -> "sound");
       Strong<?> inner =
           Strong.build(scope -> scope.own(Scope.open()).own(journal.failing("deep", deep)));
       Weak<?> soundWatch = watches.own(sound.weak());
@@ -150,7 +150,7 @@ class BuildTest {
           () -> events.add(name + nodes.stream().map(node -> node.counts().state()).toList());
       List<AutoCloseable> parts = new ArrayList<>(List.of(own));
       if (id > 0 && random.nextInt(3) == 0) {
-        nodes.add(nodes.get(random.nextInt(id)).child(_ -> own));
+        nodes.add(nodes.get(random.nextInt(id)).child(unused -> own));
         continue;
       }
       for (int links = id == 0 ? 0 : random.nextInt(4); links > 0; links--) {
@@ -173,7 +173,8 @@ class BuildTest {
   }
 
   private static void closeInReverse(List<AutoCloseable> parts) throws Exception {
-    for (AutoCloseable part : parts.reversed()) {
+    for (int i = parts.size() - 1; i >= 0; i--) {
+      AutoCloseable part = parts.get(i);
       part.close();
     }
   }

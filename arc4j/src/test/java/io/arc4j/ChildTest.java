@@ -24,8 +24,8 @@ class ChildTest {
   @ValueSource(strings = {"012", "021", "102", "120", "201", "210"})
   void descendantsGoFirstInWhateverOrderTheHandlesClose(String order) {
     Strong<String> parent = Strong.of("parent", deinits::add);
-    Strong<String> child = parent.child(_ -> "child", deinits::add);
-    Strong<String> grandchild = child.child(_ -> "grandchild", deinits::add);
+    Strong<String> child = parent.child(unused -> "child", deinits::add);
+    Strong<String> grandchild = child.child(unused -> "grandchild", deinits::add);
 
     order.chars().forEach(digit -> List.of(parent, child, grandchild).get(digit - '0').close());
 
@@ -36,7 +36,7 @@ class ChildTest {
   void aChildHasItsOwnCountsAndHoldsOneOfItsParents() {
     var resource = new Probe();
     try (Strong<String> parent = Strong.of("parent", deinits::add)) {
-      try (Strong<Probe> child = parent.child(_ -> resource);
+      try (Strong<Probe> child = parent.child(unused -> resource);
           Strong<Probe> second = child.retain();
           Weak<Probe> weak = child.weak()) {
         assertThat(child.counts()).isEqualTo(new RefCounts(LIVE, 2, 0, 1, true));
@@ -50,7 +50,7 @@ class ChildTest {
   @Test
   void anUnownedHandleToAChildDoesNotHoldItsParent() {
     Strong<String> parent = Strong.of("parent", deinits::add);
-    Strong<String> child = parent.child(_ -> "child", deinits::add);
+    Strong<String> child = parent.child(unused -> "child", deinits::add);
     try (Unowned<String> unowned = child.unowned()) {
       parent.close();
       child.close();
@@ -62,8 +62,8 @@ class ChildTest {
   void aProjectionKeepsTheWholeAliveAndNeverClosesThePart() {
     var part = new Probe();
     Strong<Probe> projection;
-    try (Strong<List<Probe>> whole = Strong.of(List.of(part), _ -> deinits.add("whole"))) {
-      projection = whole.project(List::getFirst);
+    try (Strong<List<Probe>> whole = Strong.of(List.of(part), unused -> deinits.add("whole"))) {
+      projection = whole.project(list -> list.get(0));
     }
     assertThat(projection.get()).isSameAs(part);
     assertThat(deinits).isEmpty();
@@ -78,7 +78,7 @@ class ChildTest {
     Strong<String> parent = Strong.of("parent", deinits::add);
     Strong<String> child =
         parent.child(
-            _ -> {
+            unused -> {
               parent.close();
               return "child";
             },
@@ -100,8 +100,8 @@ class ChildTest {
     var third = new IllegalArgumentException("parent");
     Strong<Exception> grandchild;
     try (Strong<Exception> parent = Strong.of(third, fail);
-        Strong<Exception> child = parent.child(_ -> second, fail)) {
-      grandchild = child.child(_ -> first, fail);
+        Strong<Exception> child = parent.child(unused -> second, fail)) {
+      grandchild = child.child(unused -> first, fail);
     }
 
     assertThatThrownBy(grandchild::close).isSameAs(first);
@@ -168,7 +168,7 @@ class ChildTest {
               finished::add);
     }
 
-    Threads.run(Thread.ofPlatform().stackSize(1024 * 1024), top::close);
+    Threads.run(Threads.withStack(1024 * 1024), top::close);
     assertThat(finished).isEqualTo(IntStream.rangeClosed(0, depth).boxed().toList());
   }
 }

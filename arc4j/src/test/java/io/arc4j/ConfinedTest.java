@@ -64,11 +64,11 @@ class ConfinedTest {
       List<ThrowingCallable> calls =
           List.of(handle::get, handle::retain, handle::share, handle::isOpen, handle::close);
       Threads.run(
-          Thread.ofVirtual().name("intruder"),
+          Threads.named("intruder", Jdk.virtualThreads()),
           () -> {
             for (ThrowingCallable call : calls) {
               assertThatThrownBy(call)
-                  .isInstanceOf(WrongThreadException.class)
+                  .isInstanceOf(Jdk.wrongThreadException())
                   .hasMessageContainingAll(
                       "Confined<io.arc4j.Probe>", owner, "intruder", "share()");
             }

@@ -75,13 +75,13 @@ class CycleTest {
           assertThat(self.counts()).isEqualTo(new RefCounts(LIVE, 0, 0, 1, true));
           var made = new Node("self");
           kept.addAll(List.of(self, self.retain()));
-          made.link = kept.getLast();
+          made.link = kept.get(kept.size() - 1);
           return made;
         });
 
-    assertThat(kept.getFirst().isOpen()).as("the borrowed handle").isFalse();
-    assertThat(kept.getLast().toString()).contains("CycleTest$Node");
-    try (Strong<Node> loaded = kept.getLast().load()) {
+    assertThat(kept.get(0).isOpen()).as("the borrowed handle").isFalse();
+    assertThat(kept.get(kept.size() - 1).toString()).contains("CycleTest$Node");
+    try (Strong<Node> loaded = kept.get(kept.size() - 1).load()) {
       assertThat(loaded.get()).isSameAs(node.get());
       assertThat(node.counts()).isEqualTo(new RefCounts(LIVE, 2, 0, 1, true));
     }
@@ -100,7 +100,7 @@ class CycleTest {
             }))
         .isSameAs(failure);
 
-    try (Weak<Node> orphan = kept.getFirst()) {
+    try (Weak<Node> orphan = kept.get(0)) {
       assertThat(orphan.load()).isNull();
       assertThat(orphan.awaitDeinit(Duration.ZERO)).isTrue();
       assertThat(orphan.counts()).isEqualTo(new RefCounts(FREED, 0, 0, 1, true));
@@ -110,7 +110,7 @@ class CycleTest {
   @Test
   void makeMustReturnSomething() {
     assertThatNullPointerException()
-        .isThrownBy(() -> Strong.cyclic(_ -> null))
+        .isThrownBy(() -> Strong.cyclic(unused -> null))
         .withMessage("make returned null");
   }
 }

@@ -210,7 +210,7 @@ class DropInInterfaceTest {
         Strong.of(
             real,
             Service::close,
-            _ -> {
+            unused -> {
               throw later;
             })) {
       service = owner.as(Service.class);
@@ -265,7 +265,7 @@ class DropInInterfaceTest {
     try (Strong<QuietCloseable> owner =
         Strong.<QuietCloseable>of(
             () -> {},
-            _ -> {
+            unused -> {
               throw failure;
             })) {
       dropIn = owner.as(QuietCloseable.class);
@@ -285,7 +285,7 @@ class DropInInterfaceTest {
 
       service.close();
       assertThat(set.remove(service)).isTrue();
-      assertThat(service.equals(List.of(service).getFirst())).isTrue();
+      assertThat(service.equals(List.of(service).get(0))).isTrue();
       assertThat(service.toString()).startsWith("Service<").endsWith("[closed]");
     }
   }

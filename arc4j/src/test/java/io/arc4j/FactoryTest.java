@@ -77,7 +77,7 @@ class FactoryTest {
         Strong::of,
         Confined::of,
         handle -> Strong.of(handle, AutoCloseable::close),
-        handle -> Strong.of(handle, AutoCloseable::close, _ -> {}));
+        handle -> Strong.of(handle, AutoCloseable::close, unused -> {}));
   }
 
   @ParameterizedTest

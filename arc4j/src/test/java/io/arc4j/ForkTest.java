@@ -73,8 +73,9 @@ class ForkTest {
     join(close);
 
     journal.assertIs("fork 2", "buffer 2", "fork 1", "buffer 1");
-    assertThat(first.resultNow().isVirtual()).isTrue();
-    assertThat(first.resultNow().isAlive()).isFalse();
+    assertThat(Jdk.isVirtual(Jdk.resultNow(first))).isEqualTo(Jdk.IS_21);
+    assertThat(Jdk.resultNow(first).isDaemon()).isTrue();
+    assertThat(Jdk.resultNow(first).isAlive()).isFalse();
   }
 
   @Test
@@ -252,9 +253,9 @@ class ForkTest {
     List<Strong<Probe>> fetched = new ArrayList<>();
     try (Scope scope = Scope.open()) {
       assertThatThrownBy(scope.fork(failing)::get).hasCause(failure);
-      assertThat(done(scope.fork(failing)).exceptionNow()).isSameAs(failure);
+      assertThat(Jdk.exceptionNow(done(scope.fork(failing)))).isSameAs(failure);
       fetched.add(scope.fork(() -> Strong.of(new Probe())).get());
-      fetched.add(done(scope.fork(() -> Strong.of(new Probe()))).resultNow());
+      fetched.add(Jdk.resultNow(done(scope.fork(() -> Strong.of(new Probe())))));
     }
     assertThat(fetched).allMatch(Strong::isOpen);
     fetched.forEach(Strong::close);
@@ -345,7 +346,7 @@ class ForkTest {
       forks.add(scope.fork(this::untilInterrupted));
       scope.own(late);
     }
-    assertThat(forks).allMatch(fork -> fork.exceptionNow() instanceof InterruptedException);
+    assertThat(forks).allMatch(fork -> Jdk.exceptionNow(fork) instanceof InterruptedException);
   }
 
   @Test
@@ -356,7 +357,9 @@ class ForkTest {
       scope.own(pipe.sink());
       Pipe.SourceChannel source = scope.own(pipe.source());
       ServerSocket server = scope.own(new ServerSocket(0, 1, InetAddress.getLoopbackAddress()));
-      forks.add(scope.fork(server::accept));
+      if (Jdk.IS_21) { // An interrupt ends this call only on a virtual thread.
+        forks.add(scope.fork(server::accept));
+      }
       forks.add(
           scope.fork(() -> {
             try {
@@ -367,7 +370,7 @@ class ForkTest {
           }));
       scope.cancel();
     }
-    assertThat(forks).allMatch(fork -> fork.state() == Future.State.FAILED);
+    assertThat(forks).allMatch(fork -> Jdk.hasFailed(fork));
   }
 
   @Test
@@ -380,7 +383,7 @@ class ForkTest {
       throw timeout;
     });
     scope.fork(() -> {
-      try (var _ = journal.failing("local", inCleanUp)) {
+      try (var unused = journal.failing("local", inCleanUp)) {
         return untilInterrupted();
       } catch (InterruptedException e) {
         throw new IllegalStateException(e);
@@ -400,7 +403,7 @@ class ForkTest {
     scope.cancel();
 
     join(close);
-    assertThat(fork.exceptionNow()).isInstanceOf(InterruptedException.class);
+    assertThat(Jdk.exceptionNow(fork)).isInstanceOf(InterruptedException.class);
   }
 
   @ParameterizedTest
@@ -462,7 +465,7 @@ class ForkTest {
       go.countDown();
     }
     journal.assertIs("not interrupted");
-    assertThat(victim.exceptionNow()).isInstanceOf(InterruptedException.class);
+    assertThat(Jdk.exceptionNow(victim)).isInstanceOf(InterruptedException.class);
   }
 
   @Test
@@ -547,7 +550,7 @@ class ForkTest {
     scope.cancel();
 
     join(close);
-    assertThat(second.state()).isEqualTo(Future.State.FAILED);
+    assertThat(Jdk.hasFailed(second)).isTrue();
   }
 
   @Test
@@ -563,7 +566,7 @@ class ForkTest {
       await(started);
       scope.cancel();
     }
-    assertThat(outer.exceptionNow())
+    assertThat(Jdk.exceptionNow(outer))
         .isInstanceOf(InterruptedException.class)
         .hasNoSuppressedExceptions();
   }
@@ -599,7 +602,7 @@ class ForkTest {
 
     service.close();
 
-    assertThat(loop.exceptionNow()).isInstanceOf(InterruptedException.class);
+    assertThat(Jdk.exceptionNow(loop)).isInstanceOf(InterruptedException.class);
   }
 
   @Test

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.CountWord;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -31,7 +33,7 @@ class HandoffTest {
   @AfterEach
   void drain() {
     go.countDown();
-    executor.close();
+    new Threads.Pool(executor).close();
   }
 
   private boolean pause() throws InterruptedException {
@@ -42,16 +44,16 @@ class HandoffTest {
 
   /** Returns a task that waits in the queue behind another. */
   private CompletableFuture<?> queued(Strong<Probe> handle) throws InterruptedException {
-    var _ = executor.submit(this::pause);
+    var unused = executor.submit(this::pause);
     await(started);
     return Handoff.submit(executor, handle, Probe::use);
   }
 
   @Test
   void theHandleIsClosedBeforeTheResultArrives() {
-    try (var virtual = Executors.newVirtualThreadPerTaskExecutor();
+    try (var virtual = new Threads.Pool(Executors.newCachedThreadPool(Jdk.virtualThreads()));
         Strong<Probe> handle = Strong.of(probe)) {
-      var future = Handoff.submit(virtual, handle, _ -> Thread.currentThread());
+      var future = Handoff.submit(virtual, handle, unused -> Thread.currentThread());
 
       assertThat(handle.isOpen()).isFalse();
       assertThat(future.join()).isSameAs(probe.closer());
@@ -65,7 +67,7 @@ class HandoffTest {
 
     var future = Handoff.submit(executor, Strong.of(probe), Probe::use);
 
-    assertThat(future.exceptionNow()).isInstanceOf(RejectedExecutionException.class);
+    assertThat(Jdk.exceptionNow(future)).isInstanceOf(RejectedExecutionException.class);
     probe.assertClosedOnce();
   }
 
@@ -80,10 +82,10 @@ class HandoffTest {
                 throw afterwards;
               },
               Strong.of(probe),
-              _ -> 7);
+              unused -> 7);
 
       assertThat(future.cancel(false)).isFalse();
-      assertThat(future.resultNow()).isEqualTo(7);
+      assertThat(Jdk.resultNow(future)).isEqualTo(7);
       assertThat(logged.failures()).containsExactly(afterwards);
     }
     probe.assertClosedOnce();
@@ -123,8 +125,8 @@ class HandoffTest {
   @Test
   void aTaskDoesNotStartWhileItsFutureIsFailing() throws Exception {
     var ran = new AtomicBoolean();
-    var future = Handoff.submit(_ -> {}, Strong.of(probe), _ -> ran.getAndSet(true));
-    var _ = future.whenComplete((_, _) -> ((Runnable) future).run());
+    var future = Handoff.submit(unused -> {}, Strong.of(probe), unused -> ran.getAndSet(true));
+    var unused = future.whenComplete((unused2, unused3) -> ((Runnable) future).run());
 
     future.completeExceptionally(new TimeoutException());
 
@@ -136,10 +138,10 @@ class HandoffTest {
   void anInterruptThatEndsATaskIsStillTheThreads() {
     Thread.currentThread().interrupt();
 
-    var future = Handoff.submit(Runnable::run, Strong.of(probe), _ -> pause());
+    var future = Handoff.submit(Runnable::run, Strong.of(probe), unused -> pause());
 
     assertThat(Thread.interrupted()).isTrue();
-    assertThat(future.exceptionNow()).isInstanceOf(InterruptedException.class);
+    assertThat(Jdk.exceptionNow(future)).isInstanceOf(InterruptedException.class);
   }
 
   @Test
@@ -173,11 +175,11 @@ class HandoffTest {
         Handoff.submit(
             Runnable::run,
             failingWith(ofDeinit),
-            _ -> {
+            unused -> {
               throw ofTask;
             });
 
-    assertThat(future.exceptionNow()).isSameAs(ofTask).hasSuppressedException(ofDeinit);
+    assertThat(Jdk.exceptionNow(future)).isSameAs(ofTask).hasSuppressedException(ofDeinit);
     probe.assertClosedOnce();
   }
 
@@ -186,9 +188,9 @@ class HandoffTest {
     var failure = new IllegalStateException();
     var result = new Probe();
 
-    var future = Handoff.submit(Runnable::run, failingWith(failure), _ -> Strong.of(result));
+    var future = Handoff.submit(Runnable::run, failingWith(failure), unused -> Strong.of(result));
 
-    assertThat(future.exceptionNow()).isSameAs(failure);
+    assertThat(Jdk.exceptionNow(future)).isSameAs(failure);
     result.assertClosedOnce();
   }
 
@@ -198,7 +200,7 @@ class HandoffTest {
 
     var future =
         Handoff.submit(
-            executor, failingWith(new IllegalStateException()), _ -> Confined.of(result));
+            executor, failingWith(new IllegalStateException()), unused -> Confined.of(result));
 
     assertThat(catchThrowable(future::join)).hasCauseInstanceOf(IllegalStateException.class);
     result.assertClosedOnce();
@@ -209,7 +211,7 @@ class HandoffTest {
     var inQueue = new IllegalStateException();
     var afterRunning = new IllegalStateException();
     try (var logged = new Logged()) {
-      var running = Handoff.submit(executor, failingWith(afterRunning), _ -> pause());
+      var running = Handoff.submit(executor, failingWith(afterRunning), unused -> pause());
       await(started);
       assertThat(queued(failingWith(inQueue)).cancel(false)).isTrue();
       assertThat(running.cancel(false)).isTrue();
@@ -247,10 +249,10 @@ class HandoffTest {
   @Test
   void aPlannedHandOffLeavesTheOtherHandlesTheirCheapClose() {
     try (Strong<Probe> owner = Strong.of(probe)) {
-      Handoff.submit(executor, owner.retain(), _ -> 1).join();
+      Handoff.submit(executor, owner.retain(), unused -> 1).join();
 
       owner.object.tryIncrement();
-      assertThat(owner.object.decrement(CountWord.HANDED_OFF)).isEqualTo(HeapObject.SHARED);
+      assertThat(owner.object.decrement(CountWord.HANDED_OFF)).isEqualTo(ControlBlock.SHARED);
     }
   }
 
@@ -279,7 +281,7 @@ class HandoffTest {
   @Test
   void aFutureCancelledDuringOrAfterItsCompletionDeliversAnOpenHandle() {
     var future = new CompletableFuture<Strong<Probe>>();
-    var cancelledDuring = future.thenApply(_ -> future.cancel(false));
+    var cancelledDuring = future.thenApply(unused -> future.cancel(false));
 
     try (Strong<Probe> given = Strong.of(probe)) {
       assertThat(Handoff.complete(future, given)).isTrue();

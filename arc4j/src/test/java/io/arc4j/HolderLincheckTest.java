@@ -18,7 +18,7 @@ public class HolderLincheckTest {
 
   /** Each stored value is owned by the variable alone, so it dies as it is replaced. */
   public static class StrongVariable {
-    private final AtomicStrong<Integer> variable = new AtomicStrong<>(Strong.of(0, _ -> {}));
+    private final AtomicStrong<Integer> variable = new AtomicStrong<>(Strong.of(0, unused -> {}));
 
     @Operation
     public Integer load() {
@@ -27,12 +27,12 @@ public class HolderLincheckTest {
 
     @Operation
     public void store(int value) {
-      variable.store(Strong.of(value, _ -> {}));
+      variable.store(Strong.of(value, unused -> {}));
     }
 
     @Operation
     public Integer swap(int value) {
-      return valueOf(variable.swap(Strong.of(value, _ -> {})));
+      return valueOf(variable.swap(Strong.of(value, unused -> {})));
     }
 
     @Operation(runOnce = true)
@@ -43,8 +43,8 @@ public class HolderLincheckTest {
 
   /** The targets live throughout. */
   public static class WeakVariable {
-    private final Strong<Integer> even = Strong.of(0, _ -> {});
-    private final Strong<Integer> odd = Strong.of(1, _ -> {});
+    private final Strong<Integer> even = Strong.of(0, unused -> {});
+    private final Strong<Integer> odd = Strong.of(1, unused -> {});
     private final AtomicWeak<Integer> variable = new AtomicWeak<>();
 
     @Operation
@@ -172,7 +172,7 @@ public class HolderLincheckTest {
     Strong<AtomicInteger> acquire() {
       return map.acquire(
           1,
-          _ -> {
+          unused -> {
             check(open.incrementAndGet() == 1, "two values at once");
             return Strong.of(open, AtomicInteger::decrementAndGet);
           });
@@ -188,7 +188,7 @@ public class HolderLincheckTest {
       try {
         map.acquire(
                 1,
-                _ -> {
+                unused -> {
                   throw new UnsupportedOperationException();
                 })
             .close();

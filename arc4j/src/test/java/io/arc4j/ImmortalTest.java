@@ -28,7 +28,7 @@ class ImmortalTest {
             Strong.of(immortal).close();
             immortal.retain().close();
             immortal.confine().close();
-            immortal.project(_ -> "part").close();
+            immortal.project(unused -> "part").close();
           }
         };
     consumeEveryWay.run();

@@ -53,9 +53,9 @@ class InterruptTest {
     return Stream.of(
         Strong::of,
         Confined::of,
-        writer -> last(Strong.of(writer), owner -> owner.project(_ -> "part")),
+        writer -> last(Strong.of(writer), owner -> owner.project(unused -> "part")),
         writer -> last(Strong.of(writer), owner -> owner.as(Writer.class)),
-        writer -> last(Strong.of(writer, _ -> {}, Writer::close), Strong::unowned));
+        writer -> last(Strong.of(writer, unused -> {}, Writer::close), Strong::unowned));
   }
 
   private static AutoCloseable last(
@@ -94,8 +94,9 @@ class InterruptTest {
   void anInterruptRaisedInOneDeinitIsKeptButHiddenFromTheNext() {
     List<Boolean> seen = new ArrayList<>();
     Strong<String> child;
-    try (var parent = Strong.of("parent", _ -> seen.add(Thread.currentThread().isInterrupted()))) {
-      child = parent.child(_ -> "child", _ -> Thread.currentThread().interrupt());
+    try (var parent =
+        Strong.of("parent", unused -> seen.add(Thread.currentThread().isInterrupted()))) {
+      child = parent.child(unused -> "child", unused -> Thread.currentThread().interrupt());
     }
 
     child.close();
@@ -108,7 +109,7 @@ class InterruptTest {
     Strong<String> handle =
         Strong.of(
             "value",
-            _ -> {
+            unused -> {
               throw new InterruptedException();
             });
 

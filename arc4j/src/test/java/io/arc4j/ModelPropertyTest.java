@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -61,7 +60,8 @@ class ModelPropertyTest {
 
   @Property(tries = 1_000, seed = "20140602")
   void handlesBehaveAsTheModelDoes(@ForAll("programs") List<Step> program) throws Exception {
-    try (ExecutorService otherThread = Executors.newSingleThreadExecutor()) {
+    try (var pool = Threads.Pool.single()) {
+      ExecutorService otherThread = pool.service();
       var run = new Run(otherThread);
       run.step(new Step(Operation.NEW_STRONG, 0, false, false));
       for (Step step : program) {
@@ -158,23 +158,24 @@ class ModelPropertyTest {
     /** Returns the real call, or null if this kind of handle has none. */
     private static Callable<Object> call(
         Operation operation, AutoCloseable handle, String name, Deinit<String> deinit) {
-      return switch (handle) {
-        case Strong<?> strong ->
-            switch (operation) {
-              case GET -> strong::get;
-              case RETAIN, TO_STRONG -> strong::retain;
-              case MOVE -> strong::move;
-              case WEAK -> strong::weak;
-              case UNOWNED -> strong::unowned;
-              case CONFINE -> strong::confine;
-              case CHILD -> () -> strong.child(_ -> name, deinit);
-              case PROJECT -> () -> strong.project(_ -> name);
-              default -> null;
-            };
-        case Weak<?> weak -> pick(operation, null, weak::retain, weak::load);
-        case Unowned<?> unowned -> pick(operation, unowned::get, unowned::retain, unowned::load);
-        case Confined<?> local -> pick(operation, local::get, local::retain, local::share);
-        default -> throw new AssertionError(handle);
+      if (handle instanceof Weak<?> weak) {
+        return pick(operation, null, weak::retain, weak::load);
+      } else if (handle instanceof Unowned<?> unowned) {
+        return pick(operation, unowned::get, unowned::retain, unowned::load);
+      } else if (handle instanceof Confined<?> local) {
+        return pick(operation, local::get, local::retain, local::share);
+      }
+      var strong = (Strong<?>) handle;
+      return switch (operation) {
+        case GET -> strong::get;
+        case RETAIN, TO_STRONG -> strong::retain;
+        case MOVE -> strong::move;
+        case WEAK -> strong::weak;
+        case UNOWNED -> strong::unowned;
+        case CONFINE -> strong::confine;
+        case CHILD -> () -> strong.child(unused -> name, deinit);
+        case PROJECT -> () -> strong.project(unused -> name);
+        default -> null;
       };
     }
 
@@ -193,12 +194,14 @@ class ModelPropertyTest {
 
     private static void compare(Pair pair) {
       var expected = List.of(pair.expected().open, pair.expected().object.counts());
-      switch (pair.actual()) {
-        case Strong<?> it -> assertThat(List.of(it.isOpen(), it.counts())).isEqualTo(expected);
-        case Weak<?> it -> assertThat(List.of(it.isOpen(), it.counts())).isEqualTo(expected);
-        case Unowned<?> it -> assertThat(List.of(it.isOpen(), it.counts())).isEqualTo(expected);
-        case Confined<?> it -> assertThat(it.isOpen()).isEqualTo(pair.expected().open);
-        default -> throw new AssertionError(pair);
+      if (pair.actual() instanceof Strong<?> it) {
+        assertThat(List.of(it.isOpen(), it.counts())).isEqualTo(expected);
+      } else if (pair.actual() instanceof Weak<?> it) {
+        assertThat(List.of(it.isOpen(), it.counts())).isEqualTo(expected);
+      } else if (pair.actual() instanceof Unowned<?> it) {
+        assertThat(List.of(it.isOpen(), it.counts())).isEqualTo(expected);
+      } else {
+        assertThat(((Confined<?>) pair.actual()).isOpen()).isEqualTo(pair.expected().open);
       }
     }
 

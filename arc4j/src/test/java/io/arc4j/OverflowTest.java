@@ -1,11 +1,11 @@
 package io.arc4j;
 
-import static io.arc4j.CountWord.MAX_STRONG;
-import static io.arc4j.CountWord.MAX_UNOWNED;
 import static io.arc4j.RefCounts.State.DEAD;
 import static io.arc4j.RefCounts.State.DEINITED;
 import static io.arc4j.RefCounts.State.LIVE;
-import static io.arc4j.SideTable.MAX_COUNT;
+import static io.arc4j.internal.count.CountWord.MAX_STRONG;
+import static io.arc4j.internal.count.CountWord.MAX_UNOWNED;
+import static io.arc4j.internal.count.SideTable.MAX_COUNT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class OverflowTest {
   private final Probe probe = new Probe();
   private final Probe storage = new Probe();
-  private final Strong<Probe> owner = Strong.of(probe, Probe::close, _ -> storage.close());
+  private final Strong<Probe> owner = Strong.of(probe, Probe::close, unused -> storage.close());
 
   private void assertEndsCleanly() {
     assertThat(owner.counts()).isEqualTo(new RefCounts(LIVE, 1, 0, 0, true));

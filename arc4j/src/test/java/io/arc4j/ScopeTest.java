@@ -119,7 +119,7 @@ class ScopeTest {
   void aScopeThatWasMovedCannotCloseWhatItHeld() {
     Scope scope = Scope.open();
     scope.own(journal.resource("kept"));
-    try (Scope _ = scope.move()) {
+    try (Scope unused = scope.move()) {
       scope.close();
       journal.assertIs();
     }

@@ -90,7 +90,7 @@ class SharedMapTest {
     racers.forEach(Threads::join);
 
     assertThat(opens).hasValue(1);
-    join(racers.getFirst()).assertClosedOnce();
+    join(racers.get(0)).assertClosedOnce();
   }
 
   private Future<?> slowOpener(Callable<Strong<Probe>> open) throws InterruptedException {
@@ -98,7 +98,7 @@ class SharedMapTest {
         start(() -> {
           map.acquire(
                   "a",
-                  _ -> {
+                  unused -> {
                     pause();
                     return open.call();
                   })
@@ -155,8 +155,8 @@ class SharedMapTest {
   @ValueSource(booleans = {false, true})
   void theNextOpenWaitsForTheEarlierTeardown(boolean projected) throws Exception {
     Strong<Probe> earlier;
-    try (Strong<Probe> slow = Strong.of(new Probe(), _ -> pause())) {
-      earlier = map.acquire("a", _ -> projected ? slow.project(Probe::use) : slow.retain());
+    try (Strong<Probe> slow = Strong.of(new Probe(), unused -> pause())) {
+      earlier = map.acquire("a", unused -> projected ? slow.project(Probe::use) : slow.retain());
     }
     Future<?> closer = start(Executors.callable(earlier::close));
     await(inside);
@@ -172,8 +172,8 @@ class SharedMapTest {
   @Test
   void aValueThatHasAnOwnerOutsideTheMapIsNotOpenedAgain() {
     try (Strong<Probe> outside = Strong.of(new Probe())) {
-      map.acquire("a", _ -> outside.retain()).close();
-      map.acquire("alias", _ -> outside.retain()).close();
+      map.acquire("a", unused -> outside.retain()).close();
+      map.acquire("alias", unused -> outside.retain()).close();
 
       assertThat(join(visitor("a")) == outside.get()).isTrue();
     }
@@ -182,7 +182,7 @@ class SharedMapTest {
 
   @Test
   void aDeinitMayWaitForAThreadThatAcquiresAnotherKey() {
-    map.acquire("a", _ -> Strong.of(new Probe(), _ -> join(visitor("b")))).close();
+    map.acquire("a", unused -> Strong.of(new Probe(), unused2 -> join(visitor("b")))).close();
 
     assertThat(opens).hasValue(1);
   }
@@ -190,11 +190,12 @@ class SharedMapTest {
   @Test
   void askingForOnesOwnKeyThrowsAndLeavesNoEntry() {
     assertThatIllegalStateException()
-        .isThrownBy(
-            () -> map.acquire("a", _ -> map.acquire("b", _ -> map.acquire("a", this::open))))
+        .isThrownBy(() ->
+            map.acquire("a", unused -> map.acquire("b", unused2 -> map.acquire("a", this::open))))
         .withMessageContaining("that key's own open");
     Strong<Probe> handle =
-        map.acquire("a", _ -> Strong.of(new Probe(), _ -> map.acquire("a", this::open).close()));
+        map.acquire(
+            "a", unused -> Strong.of(new Probe(), unused2 -> map.acquire("a", this::open).close()));
     assertThatIllegalStateException().isThrownBy(handle::close).withMessageContaining("own deinit");
 
     assertThat(map.size()).isZero();
@@ -205,9 +206,9 @@ class SharedMapTest {
     Strong<Probe> stale = open("a");
     stale.close();
 
-    assertThatIllegalStateException().isThrownBy(() -> map.acquire("a", _ -> stale));
+    assertThatIllegalStateException().isThrownBy(() -> map.acquire("a", unused -> stale));
     assertThatNullPointerException()
-        .isThrownBy(() -> map.acquire("a", _ -> null))
+        .isThrownBy(() -> map.acquire("a", unused -> null))
         .withMessage("open returned null");
     assertThatNullPointerException()
         .isThrownBy(() -> map.acquire(null, this::open))
@@ -222,18 +223,18 @@ class SharedMapTest {
         Caffeine.newBuilder()
             .maximumSize(1)
             .executor(Runnable::run)
-            .<String, Strong<Probe>>removalListener((_, handle, _) -> handle.close())
+            .<String, Strong<Probe>>removalListener((unused, handle, unused2) -> handle.close())
             .build(key -> map.acquire(key, this::open));
     Probe value;
     try (Strong<Probe> inUse = cache.get("a").retain()) {
       value = inUse.get();
       for (int other = 0; cache.asMap().containsKey("a"); other++) {
-        var _ = cache.get("other " + other);
+        var unused = cache.get("other " + other);
       }
       assertThat(inUse.counts().strong()).isOne();
       value.use().assertOpen();
 
-      var _ = cache.get("a");
+      var unused = cache.get("a");
       assertThat(inUse.counts().strong()).isEqualTo(2);
     }
     cache.invalidateAll();

@@ -179,6 +179,18 @@ final class Snippets {
     // @end
   }
 
+  // @start region="owner"
+  record Copy(Strong<FileChannel> from, Strong<FileChannel> to) implements Owner {
+    @Override
+    public void close() {
+      try (from) {
+        to.close();
+      }
+    }
+  }
+
+  // @end
+
   record Session(Weak<Session> self) implements AutoCloseable {
     @Override
     public void close() {

@@ -28,19 +28,19 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
 /** What every strong handle promises, however its object came about. */
-abstract class StrongContract<T> {
+public abstract class StrongContract<T> {
 
   /** Returns the only handle to a new object, whose deinit calls {@code deinit}. */
-  abstract Strong<T> create(Deinit<Object> deinit);
+  protected abstract Strong<T> create(Deinit<Object> deinit);
 
   final Probe probe = new Probe();
 
   private Strong<T> create() {
-    return create(_ -> probe.close());
+    return create(unused -> probe.close());
   }
 
   private Strong<T> failingWith(Throwable failure) {
-    return create(_ -> {
+    return create(unused -> {
       probe.close();
       if (failure instanceof Error error) {
         throw error;
@@ -94,7 +94,7 @@ abstract class StrongContract<T> {
   void theLastCloseRunsTheDeinitOnItsOwnThread() {
     Strong<T> handle = create();
     Threads.run(
-        Thread.ofVirtual(),
+        Jdk.virtualThreads(),
         () -> {
           handle.close();
           probe.assertClosedOnce();
@@ -118,12 +118,12 @@ abstract class StrongContract<T> {
             closed::weak,
             closed::unowned,
             closed::confine,
-            () -> closed.use(_ -> probe.use()),
-            () -> closed.run(_ -> probe.use()),
-            () -> closed.transfer(_ -> probe.use()),
-            () -> closed.child(_ -> new Probe()),
-            () -> closed.child(_ -> "child", _ -> {}),
-            () -> closed.project(_ -> "part"),
+            () -> closed.use(unused -> probe.use()),
+            () -> closed.run(unused -> probe.use()),
+            () -> closed.transfer(unused -> probe.use()),
+            () -> closed.child(unused -> new Probe()),
+            () -> closed.child(unused -> "child", unused -> {}),
+            () -> closed.project(unused -> "part"),
             () -> closed.as(AutoCloseable.class),
             () -> Strong.of(closed));
     Runnable assertAllRefused =
@@ -155,7 +155,7 @@ abstract class StrongContract<T> {
       assertThatNullPointerException().isThrownBy(() -> handle.project(null)).withMessage("part");
       assertThatNullPointerException().isThrownBy(() -> handle.as(null)).withMessage("type");
       assertThatNullPointerException()
-          .isThrownBy(() -> handle.child(_ -> Integer.parseInt("never opened"), null))
+          .isThrownBy(() -> handle.child(unused -> Integer.parseInt("never opened"), null))
           .withMessage("deinit");
 
       assertThat(handle.isOpen()).isTrue();
@@ -185,7 +185,7 @@ abstract class StrongContract<T> {
       assertThat(handle.isOpen()).isFalse();
     }
     probe.assertOpen();
-    sink.getFirst().close();
+    sink.get(0).close();
     probe.assertClosedOnce();
   }
 
@@ -196,7 +196,7 @@ abstract class StrongContract<T> {
     Strong<T> handle = failingWith(deinitFailure);
 
     assertThatThrownBy(() ->
-            handle.transfer(_ -> {
+            handle.transfer(unused -> {
               throw refusal;
             }))
         .isSameAs(refusal)
@@ -224,7 +224,7 @@ abstract class StrongContract<T> {
   @Test
   void runKeepsTheValueAliveThoughItsHandleCloses() {
     Strong<T> handle = create();
-    handle.run(_ -> {
+    handle.run(unused -> {
       handle.close();
       probe.assertOpen();
     });
@@ -235,7 +235,7 @@ abstract class StrongContract<T> {
   void aBodyThatThrowsGivesBackItsCount() {
     var failure = new IOException("body");
     Use<T, Probe, IOException> body =
-        _ -> {
+        unused -> {
           throw failure;
         };
     try (Strong<T> handle = create()) {
@@ -244,12 +244,12 @@ abstract class StrongContract<T> {
       assertThatThrownBy(() -> handle.child(body)).isSameAs(failure);
       assertThatThrownBy(() -> handle.project(body)).isSameAs(failure);
       assertThatNullPointerException()
-          .isThrownBy(() -> handle.child(_ -> null))
+          .isThrownBy(() -> handle.child(unused -> null))
           .withMessage("open returned null");
       assertThatNullPointerException()
-          .isThrownBy(() -> handle.project(_ -> null))
+          .isThrownBy(() -> handle.project(unused -> null))
           .withMessage("part returned null");
-      assertThat(handle.<Object, RuntimeException>use(_ -> null)).isNull();
+      assertThat(handle.<Object, RuntimeException>use(unused -> null)).isNull();
 
       assertCounts(handle.counts(), LIVE, 1, 0, 0);
     }
@@ -262,7 +262,7 @@ abstract class StrongContract<T> {
     Strong<T> handle = failingWith(deinitFailure);
 
     assertThatThrownBy(() ->
-            handle.run(_ -> {
+            handle.run(unused -> {
               handle.close();
               throw bodyFailure;
             }))
@@ -293,7 +293,7 @@ abstract class StrongContract<T> {
     Strong<T> handle = failingWith(failure);
 
     assertThatThrownBy(() ->
-            handle.use(_ -> {
+            handle.use(unused -> {
               handle.close();
               return Strong.of(result);
             }))
@@ -323,7 +323,7 @@ abstract class StrongContract<T> {
   void aPendingInterruptIsHiddenFromTheDeinitAndThenRestored() {
     List<Boolean> seen = new ArrayList<>();
     Strong<T> handle =
-        create(_ -> {
+        create(unused -> {
           seen.add(Thread.currentThread().isInterrupted());
           throw new IllegalArgumentException();
         });
@@ -339,7 +339,7 @@ abstract class StrongContract<T> {
   void duringItsDeinitAnObjectCannotBeRevived() {
     var inside = new AtomicReference<Runnable>();
     Strong<T> handle =
-        create(_ -> {
+        create(unused -> {
           probe.close();
           inside.get().run();
         });
@@ -463,15 +463,15 @@ abstract class StrongContract<T> {
     try {
       assertThat(gone).hasSize(2).allMatch(Threads::isCollected);
     } finally {
-      stale.getLast().close(); // The weak handle, which was open throughout.
+      stale.get(stale.size() - 1).close(); // The weak handle, which was open throughout.
     }
   }
 
   private List<AutoCloseable> staleHandles(Object captured, List<WeakReference<Object>> gone) {
-    try (Strong<T> handle = create(_ -> assertThat(captured).isNotNull());
+    try (Strong<T> handle = create(unused -> assertThat(captured).isNotNull());
         Unowned<T> unowned = handle.unowned();
         Confined<T> confined = handle.confine();
-        Strong<String> part = handle.project(_ -> "part")) {
+        Strong<String> part = handle.project(unused -> "part")) {
       gone.add(new WeakReference<>(handle.get()));
       gone.add(new WeakReference<>(captured));
       return List.of(handle, unowned, confined, part, handle.weak());
@@ -490,7 +490,7 @@ abstract class StrongContract<T> {
           for (int round = 0; round < 20_000; round++) {
             own.retain().move().close();
             own.unowned().close();
-            own.use(_ -> probe.use());
+            own.use(unused -> probe.use());
             uses.incrementAndGet();
           }
         }

@@ -1,8 +1,5 @@
 package io.arc4j;
 
-import io.arc4j.offheap.Block;
-import io.arc4j.offheap.OffHeap;
-import java.lang.foreign.ValueLayout;
 import org.junit.jupiter.api.Nested;
 
 /** Runs the contract over every way that an object can come about and keep its counts. */
@@ -21,7 +18,7 @@ class StrongContractTest {
   @Nested
   class Inline extends StrongContract<Probe> {
     @Override
-    Strong<Probe> create(Deinit<Object> deinit) {
+    protected Strong<Probe> create(Deinit<Object> deinit) {
       return Strong.of(new Probe(), deinit);
     }
   }
@@ -29,7 +26,7 @@ class StrongContractTest {
   @Nested
   class Promoted extends StrongContract<Probe> {
     @Override
-    Strong<Probe> create(Deinit<Object> deinit) {
+    protected Strong<Probe> create(Deinit<Object> deinit) {
       return promoted(Strong.of(new Probe(), deinit));
     }
   }
@@ -37,7 +34,7 @@ class StrongContractTest {
   @Nested
   class HandedOff extends StrongContract<Probe> {
     @Override
-    Strong<Probe> create(Deinit<Object> deinit) {
+    protected Strong<Probe> create(Deinit<Object> deinit) {
       return handedOff(Strong.of(new Probe(), deinit));
     }
   }
@@ -45,7 +42,7 @@ class StrongContractTest {
   @Nested
   class HandedOffThenPromoted extends StrongContract<Probe> {
     @Override
-    Strong<Probe> create(Deinit<Object> deinit) {
+    protected Strong<Probe> create(Deinit<Object> deinit) {
       return promoted(handedOff(Strong.of(new Probe(), deinit)));
     }
   }
@@ -53,7 +50,7 @@ class StrongContractTest {
   @Nested
   class TwoPhase extends StrongContract<Probe> {
     @Override
-    Strong<Probe> create(Deinit<Object> deinit) {
+    protected Strong<Probe> create(Deinit<Object> deinit) {
       return Strong.of(new Probe(), deinit, Probe::close);
     }
   }
@@ -61,9 +58,9 @@ class StrongContractTest {
   @Nested
   class Child extends StrongContract<Probe> {
     @Override
-    Strong<Probe> create(Deinit<Object> deinit) {
+    protected Strong<Probe> create(Deinit<Object> deinit) {
       try (Strong<Probe> parent = Strong.of(new Probe())) {
-        return parent.child(_ -> new Probe(), deinit);
+        return parent.child(unused -> new Probe(), deinit);
       }
     }
   }
@@ -71,16 +68,16 @@ class StrongContractTest {
   @Nested
   class Cyclic extends StrongContract<AutoCloseable> {
     @Override
-    Strong<AutoCloseable> create(Deinit<Object> deinit) {
+    protected Strong<AutoCloseable> create(Deinit<Object> deinit) {
       AutoCloseable resource = () -> deinit.run(this);
-      return Strong.cyclic(_ -> resource);
+      return Strong.cyclic(unused -> resource);
     }
   }
 
   @Nested
   class Moved extends StrongContract<Probe> {
     @Override
-    Strong<Probe> create(Deinit<Object> deinit) {
+    protected Strong<Probe> create(Deinit<Object> deinit) {
       return Strong.of(new Probe(), deinit).move();
     }
   }
@@ -88,32 +85,25 @@ class StrongContractTest {
   @Nested
   class Acquired extends StrongContract<Probe> {
     @Override
-    Strong<Probe> create(Deinit<Object> deinit) {
-      return new SharedMap<String, Probe>().acquire("key", _ -> Strong.of(new Probe(), deinit));
+    protected Strong<Probe> create(Deinit<Object> deinit) {
+      return new SharedMap<String, Probe>()
+          .acquire("key", unused -> Strong.of(new Probe(), deinit));
     }
   }
 
   @Nested
   class Built extends StrongContract<AutoCloseable> {
     @Override
-    Strong<AutoCloseable> create(Deinit<Object> deinit) {
+    protected Strong<AutoCloseable> create(Deinit<Object> deinit) {
       AutoCloseable resource = () -> deinit.run(this);
       return Strong.build(scope -> scope.own(resource));
     }
   }
 
   @Nested
-  class AllocatedBlock extends StrongContract<Block> {
-    @Override
-    Strong<Block> create(Deinit<Object> deinit) {
-      return OffHeap.unlimited().allocate(ValueLayout.JAVA_LONG, deinit::run);
-    }
-  }
-
-  @Nested
   class SharedFromConfined extends StrongContract<Probe> {
     @Override
-    Strong<Probe> create(Deinit<Object> deinit) {
+    protected Strong<Probe> create(Deinit<Object> deinit) {
       try (Confined<Probe> confined = Confined.of(new Probe(), deinit)) {
         return confined.share();
       }

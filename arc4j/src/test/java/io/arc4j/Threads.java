@@ -7,8 +7,12 @@ import java.lang.ref.WeakReference;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
 
 /** Runs test code on other threads. Every wait is bounded, and failures come back to the caller. */
@@ -19,13 +23,13 @@ public final class Threads {
 
   public static <T> Future<T> start(Callable<T> task) {
     var future = new FutureTask<>(task);
-    Thread.ofPlatform().daemon().start(future);
+    startDaemon(future);
     return future;
   }
 
   /** Starts a task and returns once it is parked, or over. */
   public static Thread startUntilBlocked(Runnable task) {
-    Thread thread = Thread.ofPlatform().daemon().start(task);
+    Thread thread = startDaemon(task);
     while (thread.getState() == Thread.State.RUNNABLE) {
       Thread.onSpinWait();
     }
@@ -33,17 +37,58 @@ public final class Threads {
   }
 
   public static void onAnotherThread(Runnable task) {
-    run(Thread.ofPlatform(), task);
+    run(Thread::new, task);
   }
 
   public static void onSmallStack(Runnable task) {
-    run(Thread.ofPlatform().stackSize(256 * 1024), task);
+    run(withStack(256 * 1024), task);
   }
 
-  public static void run(Thread.Builder builder, Runnable task) {
+  public static void run(ThreadFactory factory, Runnable task) {
     var future = new FutureTask<Void>(task, null);
-    builder.start(future);
+    factory.newThread(future).start();
     join(future);
+  }
+
+  public static Thread startDaemon(Runnable task) {
+    var thread = new Thread(task);
+    thread.setDaemon(true);
+    thread.start();
+    return thread;
+  }
+
+  public static ThreadFactory withStack(long bytes) {
+    return task -> new Thread(null, task, "sized", bytes);
+  }
+
+  public static ThreadFactory named(String name, ThreadFactory factory) {
+    return task -> {
+      Thread thread = factory.newThread(task);
+      thread.setName(name);
+      return thread;
+    };
+  }
+
+  /** An executor for try-with-resources, which Java 17's cannot be used in. */
+  public record Pool(ExecutorService service) implements Executor, AutoCloseable {
+    public static Pool single() {
+      return new Pool(Executors.newSingleThreadExecutor());
+    }
+
+    @Override
+    public void execute(Runnable task) {
+      service.execute(task);
+    }
+
+    @Override
+    public void close() {
+      service.shutdown();
+      try {
+        assertThat(service.awaitTermination(PATIENCE_SECONDS, SECONDS)).isTrue();
+      } catch (InterruptedException e) {
+        throw new AssertionError(e);
+      }
+    }
   }
 
   public static <T> T join(Future<T> future) {

@@ -7,6 +7,8 @@ import static io.arc4j.Interleavings.unlessClosed;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.arc4j.Interleavings.Subject;
+import io.arc4j.internal.count.CountWord;
+import io.arc4j.internal.count.Teardown;
 import io.arc4j.junit.LeakCheck;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -182,7 +184,7 @@ class ThreeThreadLincheckTest {
                   () -> {
                     if (!closed.get()) {
                       closed.set(true);
-                      handle.object.decrementAndMaybeDeinit();
+                      Teardown.release(handle.object);
                     }
                   };
               race(careless, careless, () -> {});

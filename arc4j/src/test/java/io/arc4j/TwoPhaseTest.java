@@ -21,8 +21,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Deinit and free, and the unowned handles that stand between them. */
 class TwoPhaseTest {
   private final List<String> events = new ArrayList<>();
-  private final Deinit<Object> deinit = _ -> events.add("deinit");
-  private final Deinit<Object> free = _ -> events.add("free");
+  private final Deinit<Object> deinit = unused -> events.add("deinit");
+  private final Deinit<Object> free = unused -> events.add("free");
 
   @Test
   void freeWaitsForTheLastUnownedHandle() {
@@ -58,7 +58,7 @@ class TwoPhaseTest {
     Strong<String> owner =
         Strong.of(
             "value",
-            _ -> {
+            unused -> {
               self.get().close();
               assertThat(self.get().counts())
                   .isEqualTo(new RefCounts(DEINITING, 0, 0, 0, promoted));
@@ -125,7 +125,7 @@ class TwoPhaseTest {
   }
 
   private static Deinit<Object> throwing(Exception failure) {
-    return _ -> {
+    return unused -> {
       throw failure;
     };
   }

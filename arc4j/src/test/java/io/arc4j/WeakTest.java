@@ -101,7 +101,7 @@ class WeakTest {
       var early = new FutureTask<>(() -> weak.awaitDeinit(FOREVER));
       var late = new FutureTask<>(() -> weak.awaitDeinit(FOREVER));
       startUntilBlocked(early);
-      Thread closer = Thread.ofPlatform().start(owner::close);
+      Thread closer = Threads.startDaemon(owner::close);
       await(begun);
       startUntilBlocked(late);
       assertThat(weak.awaitDeinit(Duration.ofMillis(1))).isFalse();

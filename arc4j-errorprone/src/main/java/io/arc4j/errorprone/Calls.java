@@ -103,7 +103,7 @@ final class Calls {
   }
 
   private void receive(World world, Tree call, MethodSymbol method, ExpressionTree receiver) {
-    Value value = world.stack.getLast();
+    Value value = world.top();
     if (Contract.isClose(method)) {
       effects.close(world, value, receiver, call);
     } else if (Contract.endsReceiver(method)) {

@@ -73,13 +73,10 @@ final class Conditions {
     if (constant != null) {
       return constant ? List.of() : paths.take();
     }
-    return switch (tree) {
-      case UnaryTree not when not.getKind() == Tree.Kind.LOGICAL_COMPLEMENT ->
-          invert(test(not.getExpression()));
-      case BinaryTree and when and.getKind() == Tree.Kind.CONDITIONAL_AND ->
-          both(and, /* negated= */ false);
-      case BinaryTree or when or.getKind() == Tree.Kind.CONDITIONAL_OR ->
-          invert(both(or, /* negated= */ true));
+    return switch (tree.getKind()) {
+      case LOGICAL_COMPLEMENT -> invert(test(((UnaryTree) tree).getExpression()));
+      case CONDITIONAL_AND -> both((BinaryTree) tree, /* negated= */ false);
+      case CONDITIONAL_OR -> invert(both((BinaryTree) tree, /* negated= */ true));
       default -> isNegated(tree) ? invert(testAtom(tree)) : testAtom(tree);
     };
   }
@@ -146,16 +143,20 @@ final class Conditions {
 
   /** Returns the x of `x == null`, `x instanceof T` and `x.isOpen()`. */
   private static @Nullable ExpressionTree subjectOf(ExpressionTree atom) {
-    return switch (atom) {
-      case BinaryTree test when test.getRightOperand().getKind() == Tree.Kind.NULL_LITERAL ->
-          test.getLeftOperand();
-      case BinaryTree test when test.getLeftOperand().getKind() == Tree.Kind.NULL_LITERAL ->
-          test.getRightOperand();
-      case InstanceOfTree test -> test.getExpression();
-      case MethodInvocationTree call when Contract.isLibrary(getSymbol(call), "isOpen") ->
-          getReceiver(call);
-      default -> null;
-    };
+    if (atom instanceof BinaryTree test) {
+      if (test.getRightOperand().getKind() == Tree.Kind.NULL_LITERAL) {
+        return test.getLeftOperand();
+      }
+      return test.getLeftOperand().getKind() == Tree.Kind.NULL_LITERAL
+          ? test.getRightOperand()
+          : null;
+    } else if (atom instanceof InstanceOfTree test) {
+      return test.getExpression();
+    }
+    return atom instanceof MethodInvocationTree call
+            && Contract.isLibrary(getSymbol(call), "isOpen")
+        ? getReceiver(call)
+        : null;
   }
 
   private static boolean isNegated(ExpressionTree atom) {

@@ -59,101 +59,94 @@ final class Expressions {
   }
 
   void evaluate(@Nullable ExpressionTree expression) {
-    switch (expression) {
-      case ParenthesizedTree tree -> evaluate(tree.getExpression());
-      case TypeCastTree tree -> evaluate(tree.getExpression());
-      case LiteralTree tree when tree.getKind() == Tree.Kind.NULL_LITERAL ->
-          paths.each(world -> world.push(Plain.NULL));
-      case IdentifierTree tree ->
-          paths.each(world -> {
-            world.push(world.read(getSymbol(tree)));
-            effects.read(world, world.stack.getLast(), tree);
-          });
-      case AssignmentTree tree -> assign(tree);
-      case ConditionalExpressionTree tree -> {
-        List<World> otherwise = conditions.test(tree.getCondition());
-        evaluate(tree.getTrueExpression());
-        List<World> done = paths.take();
-        paths.join(otherwise);
-        evaluate(tree.getFalseExpression());
-        paths.join(done);
+    if (expression instanceof ParenthesizedTree tree) {
+      evaluate(tree.getExpression());
+    } else if (expression instanceof TypeCastTree tree) {
+      evaluate(tree.getExpression());
+    } else if (expression instanceof LiteralTree tree && tree.getKind() == Tree.Kind.NULL_LITERAL) {
+      paths.each(world -> world.push(Plain.NULL));
+    } else if (expression instanceof IdentifierTree tree) {
+      paths.each(world -> {
+        world.push(world.read(getSymbol(tree)));
+        effects.read(world, world.top(), tree);
+      });
+    } else if (expression instanceof AssignmentTree tree) {
+      assign(tree);
+    } else if (expression instanceof ConditionalExpressionTree tree) {
+      List<World> otherwise = conditions.test(tree.getCondition());
+      evaluate(tree.getTrueExpression());
+      List<World> done = paths.take();
+      paths.join(otherwise);
+      evaluate(tree.getFalseExpression());
+      paths.join(done);
+    } else if (expression instanceof SwitchExpressionTree tree) {
+      statements.runSwitch(tree, tree.getExpression(), tree.getCases());
+    } else if (expression instanceof MethodInvocationTree tree) {
+      ExpressionTree receiver =
+          tree.getMethodSelect() instanceof MemberSelectTree select ? select.getExpression() : null;
+      evaluate(receiver);
+      tree.getArguments().forEach(this::evaluate);
+      calls.apply(
+          tree,
+          getSymbol(tree),
+          receiver,
+          tree.getArguments(),
+          requireNonNull(getType(tree.getMethodSelect())).getThrownTypes());
+    } else if (expression instanceof NewClassTree tree) {
+      evaluate(tree.getEnclosingExpression());
+      tree.getArguments().forEach(this::evaluate);
+      if (tree.getClassBody() != null) {
+        forgetWhatIsGivenUpIn(tree.getClassBody());
       }
-      case SwitchExpressionTree tree ->
-          statements.runSwitch(tree, tree.getExpression(), tree.getCases());
-      case MethodInvocationTree tree -> {
-        ExpressionTree receiver =
-            tree.getMethodSelect() instanceof MemberSelectTree select
-                ? select.getExpression()
-                : null;
-        evaluate(receiver);
-        tree.getArguments().forEach(this::evaluate);
-        calls.apply(
-            tree,
-            getSymbol(tree),
-            receiver,
-            tree.getArguments(),
-            requireNonNull(getType(tree.getMethodSelect())).getThrownTypes());
+      calls.apply(
+          tree,
+          getSymbol(tree),
+          /* receiver= */ null,
+          tree.getArguments(),
+          getSymbol(tree).getThrownTypes());
+    } else if (expression instanceof LambdaExpressionTree tree) {
+      forgetWhatIsGivenUpIn(tree);
+      operands();
+    } else if (expression instanceof MemberReferenceTree tree) {
+      boolean mayEnd =
+          Contract.endsReceiver(getSymbol(tree))
+              || !(tree.getQualifierExpression() instanceof IdentifierTree);
+      handOn(mayEnd ? tree.getQualifierExpression() : null);
+      capture(tree);
+      operands();
+    } else if (expression instanceof NewArrayTree tree) {
+      requireNonNullElse(tree.getInitializers(), tree.getDimensions()).forEach(this::handOn);
+      operands();
+    } else if (expression instanceof BinaryTree tree
+        && (tree.getKind() == Tree.Kind.CONDITIONAL_AND
+            || tree.getKind() == Tree.Kind.CONDITIONAL_OR)) {
+      paths.join(conditions.test(tree));
+      operands();
+    } else if (expression instanceof BinaryTree tree
+        && Contract.isHandle(getType(tree.getLeftOperand()))
+        && Contract.isHandle(getType(tree.getRightOperand()))) {
+      handOn(tree.getLeftOperand()); // They may be one handle, which we would count twice.
+      handOn(tree.getRightOperand());
+      operands();
+    } else if (expression instanceof BinaryTree tree) {
+      operands(tree.getLeftOperand(), tree.getRightOperand());
+    } else if (expression instanceof CompoundAssignmentTree tree) {
+      operands(tree.getExpression());
+      overwrite(tree.getVariable());
+    } else if (expression instanceof UnaryTree tree) {
+      operands(tree.getExpression());
+      if (tree.getKind().name().endsWith("CREMENT")) {
+        overwrite(tree.getExpression());
       }
-      case NewClassTree tree -> {
-        evaluate(tree.getEnclosingExpression());
-        tree.getArguments().forEach(this::evaluate);
-        if (tree.getClassBody() != null) {
-          forgetWhatIsGivenUpIn(tree.getClassBody());
-        }
-        calls.apply(
-            tree,
-            getSymbol(tree),
-            /* receiver= */ null,
-            tree.getArguments(),
-            getSymbol(tree).getThrownTypes());
-      }
-      case LambdaExpressionTree tree -> {
-        forgetWhatIsGivenUpIn(tree);
-        operands();
-      }
-      case MemberReferenceTree tree -> {
-        boolean mayEnd =
-            Contract.endsReceiver(getSymbol(tree))
-                || !(tree.getQualifierExpression() instanceof IdentifierTree);
-        handOn(mayEnd ? tree.getQualifierExpression() : null);
-        capture(tree);
-        operands();
-      }
-      case NewArrayTree tree -> {
-        requireNonNullElse(tree.getInitializers(), tree.getDimensions()).forEach(this::handOn);
-        operands();
-      }
-      case BinaryTree tree
-          when tree.getKind() == Tree.Kind.CONDITIONAL_AND
-              || tree.getKind() == Tree.Kind.CONDITIONAL_OR -> {
-        paths.join(conditions.test(tree));
-        operands();
-      }
-      case BinaryTree tree
-          when Contract.isHandle(getType(tree.getLeftOperand()))
-              && Contract.isHandle(getType(tree.getRightOperand())) -> {
-        handOn(tree.getLeftOperand()); // They may be one handle, which we would count twice.
-        handOn(tree.getRightOperand());
-        operands();
-      }
-      case BinaryTree tree -> operands(tree.getLeftOperand(), tree.getRightOperand());
-      case CompoundAssignmentTree tree -> {
-        operands(tree.getExpression());
-        overwrite(tree.getVariable());
-      }
-      case UnaryTree tree -> {
-        operands(tree.getExpression());
-        if (tree.getKind().name().endsWith("CREMENT")) {
-          overwrite(tree.getExpression());
-        }
-      }
-      case ArrayAccessTree tree -> operands(tree.getExpression(), tree.getIndex());
-      case MemberSelectTree tree -> operands(tree.getExpression());
-      case InstanceOfTree tree -> {
-        paths.join(conditions.test(tree));
-        operands();
-      }
-      case null, default -> operands();
+    } else if (expression instanceof ArrayAccessTree tree) {
+      operands(tree.getExpression(), tree.getIndex());
+    } else if (expression instanceof MemberSelectTree tree) {
+      operands(tree.getExpression());
+    } else if (expression instanceof InstanceOfTree tree) {
+      paths.join(conditions.test(tree));
+      operands();
+    } else {
+      operands();
     }
   }
 
@@ -178,13 +171,11 @@ final class Expressions {
         value instanceof MethodInvocationTree call
             && Contract.isLibrary(getSymbol(call), "immortal");
     paths.each(world -> {
-      if (world.stack.getLast() == Plain.UNKNOWN
-          && Contract.isHandle(variable.type)
-          && !isImmortal) {
+      if (world.top() == Plain.UNKNOWN && Contract.isHandle(variable.type) && !isImmortal) {
         world.pop();
         world.push(world.create(value, Role.EITHER, /* lender= */ null));
       }
-      world.write(variable, world.stack.getLast());
+      world.write(variable, world.top());
     });
   }
 
@@ -214,7 +205,7 @@ final class Expressions {
    * A function may run after the block has ended, so a try block is no fix for what it captures.
    */
   private void capture(Tree code) {
-    Set<Symbol> captured = Mentions.variables(pathTo(code), _ -> true);
+    Set<Symbol> captured = Mentions.variables(pathTo(code), unused -> true);
     paths.each(world -> captured.forEach(variable -> effects.outlive(world, world.read(variable))));
   }
 
@@ -227,8 +218,7 @@ final class Expressions {
     ExpressionTree target = stripParentheses(tree.getVariable());
     if (getSymbol(target) instanceof VarSymbol variable && Contract.isLocal(variable)) {
       assignLocal(variable, tree.getExpression());
-      paths.each(
-          world -> effects.outlive(world, world.stack.getLast())); // It may be an outer block's.
+      paths.each(world -> effects.outlive(world, world.top())); // It may be an outer block's.
       paths.each(world ->
           effects.collect(
               world,
@@ -247,9 +237,9 @@ final class Expressions {
             || Calls.outlivesMethod(element.getExpression());
     paths.each(world -> {
       if (lasts) {
-        effects.store(world, world.stack.getLast(), tree.getExpression());
+        effects.store(world, world.top(), tree.getExpression());
       } else {
-        effects.handOn(world, world.stack.getLast());
+        effects.handOn(world, world.top());
       }
     });
     overwrite(target);

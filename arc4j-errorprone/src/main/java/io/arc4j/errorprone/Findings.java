@@ -35,7 +35,7 @@ final class Findings {
 
   /** Keeps the first message for each place, which is that of the plainest path. */
   void add(Class<? extends FlowCheck> check, Tree where, String message) {
-    byCheck.computeIfAbsent(check, _ -> new HashMap<>()).putIfAbsent(where, message);
+    byCheck.computeIfAbsent(check, unused -> new HashMap<>()).putIfAbsent(where, message);
   }
 
   Map<Tree, String> of(Class<?> check) {

@@ -1,5 +1,6 @@
 package io.arc4j.errorprone;
 
+import static com.google.common.collect.Iterables.getLast;
 import static com.google.errorprone.util.ASTHelpers.getStartPosition;
 import static com.google.errorprone.util.ASTHelpers.getSymbol;
 import static com.google.errorprone.util.ASTHelpers.getType;
@@ -46,8 +47,8 @@ public final class HandleLeak extends FlowCheck {
       List<? extends StatementTree> body = method.getBody().getStatements();
       return Optional.of(
           SuggestedFix.builder()
-              .prefixWith(body.getFirst(), "try (" + parameter.getName() + ") {\n")
-              .postfixWith(body.getLast(), "\n}")
+              .prefixWith(body.get(0), "try (" + parameter.getName() + ") {\n")
+              .postfixWith(getLast(body), "\n}")
               .build());
     }
     if (parent instanceof VariableTree variable
@@ -58,13 +59,13 @@ public final class HandleLeak extends FlowCheck {
                 .count()
             == 1) {
       int end = state.getEndPosition(variable);
-      boolean isLast = block.getStatements().getLast().equals(variable);
+      boolean isLast = getLast(block.getStatements()).equals(variable);
       SuggestedFix.Builder fix =
           SuggestedFix.builder()
               .prefixWith(variable, "try (")
               .replace(end - 1, end, isLast ? ") {}" : ") {");
       return Optional.of(
-          (isLast ? fix : fix.postfixWith(block.getStatements().getLast(), "\n}")).build());
+          (isLast ? fix : fix.postfixWith(getLast(block.getStatements()), "\n}")).build());
     }
     return Optional.empty();
   }

@@ -92,26 +92,25 @@ final class Mentions {
   }
 
   private static boolean isTarget(Tree use, Tree parent) {
-    return switch (parent) {
-      case AssignmentTree assignment -> assignment.getVariable().equals(use);
-      case CompoundAssignmentTree assignment -> assignment.getVariable().equals(use);
-      case UnaryTree unary -> unary.getKind().name().endsWith("CREMENT");
-      default -> false;
-    };
+    if (parent instanceof AssignmentTree assignment) {
+      return assignment.getVariable().equals(use);
+    } else if (parent instanceof CompoundAssignmentTree assignment) {
+      return assignment.getVariable().equals(use);
+    }
+    return parent instanceof UnaryTree && parent.getKind().name().endsWith("CREMENT");
   }
 
   private static boolean isHarmless(TreePath use, VisitorState state) {
     Tree tree = use.getLeaf();
     Tree parent = use.getParentPath().getLeaf();
-    return switch (parent) {
-      case ParenthesizedTree _, TypeCastTree _ -> isHarmless(use.getParentPath(), state);
-      case BinaryTree _ -> true;
-      case MemberSelectTree _, MemberReferenceTree _ ->
-          getSymbol(parent) instanceof MethodSymbol method && !Contract.endsReceiver(method);
-      case MethodInvocationTree call when call.getArguments().contains(tree) ->
-          Contract.passingAtCall(getSymbol(call), call.getArguments().indexOf(tree), state)
-              == Contract.Passing.BORROWS;
-      default -> isTarget(tree, parent);
-    };
+    if (parent instanceof ParenthesizedTree || parent instanceof TypeCastTree) {
+      return isHarmless(use.getParentPath(), state);
+    } else if (parent instanceof MemberSelectTree || parent instanceof MemberReferenceTree) {
+      return getSymbol(parent) instanceof MethodSymbol method && !Contract.endsReceiver(method);
+    } else if (parent instanceof MethodInvocationTree call && call.getArguments().contains(tree)) {
+      return Contract.passingAtCall(getSymbol(call), call.getArguments().indexOf(tree), state)
+          == Contract.Passing.BORROWS;
+    }
+    return parent instanceof BinaryTree || isTarget(tree, parent);
   }
 }

@@ -10,7 +10,6 @@ import com.sun.source.tree.BlockTree;
 import com.sun.source.tree.BreakTree;
 import com.sun.source.tree.CaseTree;
 import com.sun.source.tree.ClassTree;
-import com.sun.source.tree.ConstantCaseLabelTree;
 import com.sun.source.tree.ContinueTree;
 import com.sun.source.tree.DoWhileLoopTree;
 import com.sun.source.tree.EnhancedForLoopTree;
@@ -29,6 +28,7 @@ import com.sun.source.tree.TryTree;
 import com.sun.source.tree.VariableTree;
 import com.sun.source.tree.WhileLoopTree;
 import com.sun.source.util.TreePath;
+import com.sun.source.util.TreeScanner;
 import com.sun.tools.javac.code.Symbol;
 import com.sun.tools.javac.code.Symbol.VarSymbol;
 import com.sun.tools.javac.tree.JCTree;
@@ -62,61 +62,65 @@ final class Statements {
     this.tries = new TryStatements(paths, this, effects, state);
   }
 
+  /** Skips an assert, which may not run. */
   void run(@Nullable StatementTree statement) {
-    switch (statement) {
-      case BlockTree tree -> scoped(tree, () -> tree.getStatements().forEach(this::run));
-      case VariableTree tree -> {
-        declare(tree);
-        drop(tree);
-      }
-      case ExpressionStatementTree tree -> discard(tree.getExpression());
-      case IfTree tree -> runIf(tree);
-      case WhileLoopTree tree ->
-          loop(
-              tree,
-              () -> expressions.conditions.test(tree.getCondition()),
-              tree.getStatement(),
-              List::of);
-      case DoWhileLoopTree tree ->
-          loop(
-              tree,
-              List::of,
-              tree.getStatement(),
-              () -> expressions.conditions.test(tree.getCondition()));
-      case ForLoopTree tree -> scoped(tree, () -> runFor(tree));
-      case EnhancedForLoopTree tree -> scoped(tree, () -> runForEach(tree));
-      case SwitchTree tree -> runSwitch(tree, tree.getExpression(), tree.getCases());
-      case TryTree tree -> tries.run(tree);
-      case SynchronizedTree tree -> {
-        discard(tree.getExpression());
-        run(tree.getBlock());
-      }
-      case LabeledStatementTree tree -> {
-        int mark = paths.mark();
-        run(tree.getStatement());
-        paths.land(mark, jump -> jump.at() instanceof BreakTree && tree.equals(jump.target()));
-      }
-      case JCTree.JCBreak tree -> paths.send(new Jump(tree, tree.target, null), paths.take());
-      case JCTree.JCContinue tree ->
-          paths.send(new Jump(tree, unlabelled(tree.target), null), paths.take());
-      case JCTree.JCYield tree -> {
-        expressions.evaluate(tree.getValue());
-        paths.each(world -> effects.outlive(world, world.stack.getLast()));
-        paths.send(new Jump(tree, tree.target, null), paths.take());
-      }
-      case ReturnTree tree -> runReturn(tree, tree.getExpression());
-      case ThrowTree tree -> {
-        expressions.handOn(tree.getExpression());
-        paths.send(new Jump(tree, null, getType(tree.getExpression())), paths.take());
-      }
-      case ClassTree tree -> expressions.forgetWhatIsGivenUpIn(tree);
-      case null, default -> {} // An assert may not run.
+    if (statement instanceof BlockTree tree) {
+      scoped(tree, () -> tree.getStatements().forEach(this::run));
+    } else if (statement instanceof VariableTree tree) {
+      declare(tree);
+      drop(tree);
+    } else if (statement instanceof ExpressionStatementTree tree) {
+      discard(tree.getExpression());
+    } else if (statement instanceof IfTree tree) {
+      runIf(tree);
+    } else if (statement instanceof WhileLoopTree tree) {
+      loop(
+          tree,
+          () -> expressions.conditions.test(tree.getCondition()),
+          tree.getStatement(),
+          List::of);
+    } else if (statement instanceof DoWhileLoopTree tree) {
+      loop(
+          tree,
+          List::of,
+          tree.getStatement(),
+          () -> expressions.conditions.test(tree.getCondition()));
+    } else if (statement instanceof ForLoopTree tree) {
+      scoped(tree, () -> runFor(tree));
+    } else if (statement instanceof EnhancedForLoopTree tree) {
+      scoped(tree, () -> runForEach(tree));
+    } else if (statement instanceof SwitchTree tree) {
+      runSwitch(tree, tree.getExpression(), tree.getCases());
+    } else if (statement instanceof TryTree tree) {
+      tries.run(tree);
+    } else if (statement instanceof SynchronizedTree tree) {
+      discard(tree.getExpression());
+      run(tree.getBlock());
+    } else if (statement instanceof LabeledStatementTree tree) {
+      int mark = paths.mark();
+      run(tree.getStatement());
+      paths.land(mark, jump -> jump.at() instanceof BreakTree && tree.equals(jump.target()));
+    } else if (statement instanceof JCTree.JCBreak tree) {
+      paths.send(new Jump(tree, tree.target, null), paths.take());
+    } else if (statement instanceof JCTree.JCContinue tree) {
+      paths.send(new Jump(tree, unlabelled(tree.target), null), paths.take());
+    } else if (statement instanceof JCTree.JCYield tree) {
+      expressions.evaluate(tree.getValue());
+      paths.each(world -> effects.outlive(world, world.top()));
+      paths.send(new Jump(tree, tree.target, null), paths.take());
+    } else if (statement instanceof ReturnTree tree) {
+      runReturn(tree, tree.getExpression());
+    } else if (statement instanceof ThrowTree tree) {
+      expressions.handOn(tree.getExpression());
+      paths.send(new Jump(tree, null, getType(tree.getExpression())), paths.take());
+    } else if (statement instanceof ClassTree tree) {
+      expressions.forgetWhatIsGivenUpIn(tree);
     }
   }
 
   void runReturn(Tree at, @Nullable ExpressionTree value) {
     expressions.evaluate(value);
-    paths.each(world -> effects.handOn(world, world.stack.getLast()));
+    paths.each(world -> effects.handOn(world, world.top()));
     paths.send(new Jump(at, null, null), paths.take());
   }
 
@@ -167,8 +171,9 @@ final class Statements {
         () -> {
           for (CaseTree each : cases) {
             paths.join(Paths.copiesOf(entry));
-            if (each.getGuard() != null) {
-              var _ = expressions.conditions.test(each.getGuard());
+            ExpressionTree guard = guardOf(each);
+            if (guard != null) {
+              var unused = expressions.conditions.test(guard);
             }
             // Here javac has made an arrow's expression into a statement, or a yield.
             ((JCTree.JCCase) each).stats.forEach(this::run);
@@ -186,8 +191,28 @@ final class Statements {
   private static boolean mayBeExhaustive(ExpressionTree selector, List<? extends CaseTree> cases) {
     return requireNonNull(getType(selector)).tsym.isEnum()
         || cases.stream()
-            .flatMap(each -> each.getLabels().stream())
-            .anyMatch(label -> !(label instanceof ConstantCaseLabelTree));
+            .map(CaseTree::getExpressions)
+            .anyMatch(constants ->
+                constants.isEmpty() // A default or a pattern.
+                    || constants.stream().anyMatch(it -> it.getKind() == Tree.Kind.NULL_LITERAL));
+  }
+
+  /** Java 17 has no getGuard(). A guard is the one expression that is neither label nor body. */
+  private static @Nullable ExpressionTree guardOf(CaseTree clause) {
+    List<ExpressionTree> others = new ArrayList<>();
+    clause.accept(
+        new TreeScanner<@Nullable Void, @Nullable Void>() {
+          @Override
+          public @Nullable Void scan(Tree child, @Nullable Void unused) {
+            if (child instanceof ExpressionTree expression && !child.equals(clause.getBody())) {
+              others.add(expression);
+            }
+            return null;
+          }
+        },
+        null);
+    others.removeAll(clause.getExpressions());
+    return others.isEmpty() ? null : others.get(0);
   }
 
   private void drop(Tree statement) {
@@ -218,7 +243,8 @@ final class Statements {
    */
   private Set<Symbol> doubtfulIn(IfTree tree) {
     Set<Symbol> doubtful = new HashSet<>();
-    for (Symbol tested : Mentions.variables(expressions.pathTo(tree.getCondition()), _ -> true)) {
+    for (Symbol tested :
+        Mentions.variables(expressions.pathTo(tree.getCondition()), unused -> true)) {
       if (recordsProgress(tested)) {
         Set<Symbol> changed = expressions.changedIn(tree);
         if (counters.contains(tested)) {

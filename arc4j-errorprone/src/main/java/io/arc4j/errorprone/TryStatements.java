@@ -133,7 +133,7 @@ final class TryStatements {
   private void runFinally(BlockTree block, int mark) {
     paths.each(world -> world.push(Plain.UNKNOWN));
     paths.since(mark).forEach(leaving -> leaving.world().push(leaving.jump()));
-    paths.land(mark, _ -> true);
+    paths.land(mark, unused -> true);
     statements.run(block);
     for (World world : paths.take()) {
       if (world.pop() instanceof Jump jump) {
@@ -145,6 +145,6 @@ final class TryStatements {
   }
 
   private static int depthOf(List<World> worlds) {
-    return worlds.isEmpty() ? 0 : worlds.getFirst().stack.size();
+    return worlds.isEmpty() ? 0 : worlds.get(0).stack.size();
   }
 }

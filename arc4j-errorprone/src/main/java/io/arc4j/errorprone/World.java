@@ -110,7 +110,11 @@ final class World {
   }
 
   Value pop() {
-    return stack.removeLast();
+    return stack.remove(stack.size() - 1);
+  }
+
+  Value top() {
+    return stack.get(stack.size() - 1);
   }
 
   Value read(@Nullable Symbol variable) {
@@ -155,13 +159,13 @@ final class World {
   /** Cuts the link from whatever a handle has lent. It has expired if a close is given. */
   void detachLoans(Value lender, @Nullable Tree close) {
     cells.replaceAll(
-        (_, status) -> lender.equals(status.lender()) ? status.detached(close) : status);
+        (unused, status) -> lender.equals(status.lender()) ? status.detached(close) : status);
   }
 
   /** Puts another value wherever a cell is, which ends all interest in the cell. */
   void replace(Value value, Value with) {
     if (value instanceof Cell) {
-      variables.replaceAll((_, held) -> held.equals(value) ? with : held);
+      variables.replaceAll((unused, held) -> held.equals(value) ? with : held);
       stack.replaceAll(held -> held.equals(value) ? with : held);
       detachLoans(value, /* close= */ null);
       cells.remove(value);

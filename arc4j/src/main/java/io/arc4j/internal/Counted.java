@@ -2,10 +2,13 @@ package io.arc4j.internal;
 
 import org.jspecify.annotations.Nullable;
 
-/** What a handle holds a count of, as a leak report may read it: from any thread, at any time. */
+/** What a handle holds a count of. Any thread may call these methods, at any time. */
 public interface Counted {
   /** Returns the value's class, which is known after the value has gone too. */
   Class<?> type();
+
+  /** Tells whether the strong count is above zero. */
+  boolean hasOwner();
 
   /** Returns the one that stands for this object, whichever kind of handle led here. */
   default Counted canonical() {

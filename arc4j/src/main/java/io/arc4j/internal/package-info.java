@@ -1,4 +1,7 @@
-/** The hook through which leak tracking sees handles open and close. Not for use outside arc4j. */
+/**
+ * What every layer needs: the JDK's differences, failures, interrupts and field handles. Not for
+ * use outside arc4j.
+ */
 @NullMarked
 package io.arc4j.internal;
 

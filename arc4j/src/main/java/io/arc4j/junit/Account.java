@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.arc4j.leaks.LeakReport;
 import io.arc4j.leaks.LeakTracker;
+import java.lang.annotation.Annotation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -15,8 +16,10 @@ import org.junit.jupiter.api.extension.InvocationInterceptor.Invocation;
 import org.junit.platform.commons.support.AnnotationSupport;
 
 /** The handles that one test, or one test class, answers for. JUnit closes it with its context. */
-final class Account implements AutoCloseable {
-  private static final Namespace NAMESPACE = Namespace.create(LeakCheck.class);
+@SuppressWarnings(
+    "deprecation") // JUnit closes a plain AutoCloseable only from 5.13, and by choice.
+final class Account implements AutoCloseable, ExtensionContext.Store.CloseableResource {
+  private static final Namespace NAMESPACE = Namespace.create(Account.class);
 
   private final boolean isExempt;
 
@@ -28,15 +31,14 @@ final class Account implements AutoCloseable {
   // False for a disabled test, whose instance is made but gets no chance to clean up.
   private volatile boolean hasRun;
 
-  Account(ExtensionContext context) {
+  Account(ExtensionContext context, Class<? extends Annotation> exemption) {
     List<ExtensionContext> levels = new ArrayList<>(List.of(context));
-    while (levels.getLast().getParent().isPresent()) {
-      levels.add(levels.getLast().getParent().orElseThrow());
+    for (int i = 0; i < levels.size(); i++) {
+      levels.get(i).getParent().ifPresent(levels::add);
     }
     isExempt =
         levels.stream()
-            .anyMatch(
-                level -> AnnotationSupport.isAnnotated(level.getElement(), LeakCheck.Off.class));
+            .anyMatch(level -> AnnotationSupport.isAnnotated(level.getElement(), exemption));
     hasAutoCloseFields =
         levels.stream()
             .flatMap(level -> level.getTestClass().stream())
@@ -44,16 +46,21 @@ final class Account implements AutoCloseable {
                 type -> !AnnotationSupport.findAnnotatedFields(type, AutoClose.class).isEmpty());
   }
 
-  static Account of(ExtensionContext context) {
+  static Account of(ExtensionContext context, Class<? extends Annotation> exemption) {
     // By the context's id, since a store also answers with what its parents hold.
     return context
         .getStore(NAMESPACE)
-        .getOrComputeIfAbsent(context.getUniqueId(), _ -> new Account(context), Account.class);
+        .getOrComputeIfAbsent(
+            context.getUniqueId(), id -> new Account(context, exemption), Account.class);
+  }
+
+  boolean isExempt() {
+    return isExempt;
   }
 
   /** Follows this thread's work for the length of one call. */
   <T> T follow(Invocation<T> invocation) throws Throwable {
-    try (LeakTracker _ = newTracker()) {
+    try (LeakTracker unused = newTracker()) {
       return invocation.proceed();
     }
   }
@@ -61,7 +68,16 @@ final class Account implements AutoCloseable {
   /** Follows this thread's work until the end. */
   void start() {
     if (trackers.isEmpty()) {
-      var _ = newTracker();
+      var unused = newTracker();
+    }
+  }
+
+  /** Follows this thread's work until JUnit is done with another context. */
+  void followDuring(ExtensionContext other) {
+    LeakTracker tracker = newTracker();
+    if (tracker != null) {
+      hasRun = true;
+      other.getStore(NAMESPACE).put(this, new Following(tracker));
     }
   }
 
@@ -93,7 +109,16 @@ final class Account implements AutoCloseable {
     if (isExempt) {
       return null;
     }
-    trackers.add(LeakTracker.startHere());
-    return trackers.getLast();
+    LeakTracker tracker = LeakTracker.startHere();
+    trackers.add(tracker);
+    return tracker;
+  }
+
+  private record Following(LeakTracker tracker)
+      implements AutoCloseable, ExtensionContext.Store.CloseableResource {
+    @Override
+    public void close() {
+      tracker.close();
+    }
   }
 }

@@ -10,6 +10,7 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
@@ -18,6 +19,8 @@ import org.junit.jupiter.api.extension.DynamicTestInvocationContext;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.InvocationInterceptor;
 import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
+import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
+import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 
 /**
  * Fails a test that leaves a handle open, with the {@link LeakReport} as the message.
@@ -27,7 +30,8 @@ import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
  * <p>A test answers for the handles taken by its instance's constructor, its {@code @BeforeEach}
  * and {@code @AfterEach} methods and its body, and by threads, forks and {@code Handoff} tasks that
  * those start. They must be closed by the time it ends. A class answers for those taken while its
- * {@code @BeforeAll} and {@code @AfterAll} methods run. Tests may run in parallel.
+ * {@code @BeforeAll} and {@code @AfterAll} methods run, and by the sources of its parameterized
+ * tests, such as a {@code @MethodSource}. Tests may run in parallel.
  *
  * <p>A plain task on an executor goes by the thread that runs it, and so belongs to the test that
  * started that thread, or to none. Give tasks to a shared executor through {@code Handoff}.
@@ -37,7 +41,8 @@ public final class LeakCheck
         AfterAllCallback,
         BeforeEachCallback,
         AfterEachCallback,
-        InvocationInterceptor {
+        InvocationInterceptor,
+        TestTemplateInvocationContextProvider {
 
   /** Exempts a test or a class that leaks on purpose, or that takes too many handles to follow. */
   @Documented
@@ -59,7 +64,7 @@ public final class LeakCheck
   public void beforeAll(ExtensionContext context) throws ClassNotFoundException {
     // Or the class's constants would be blamed on whichever test first made an instance.
     Class<?> type = context.getRequiredTestClass();
-    try (LeakTracker _ = LeakTracker.startHere()) {
+    try (LeakTracker unused = LeakTracker.startHere()) {
       Class.forName(type.getName(), /* initialize= */ true, type.getClassLoader());
     }
   }
@@ -71,9 +76,9 @@ public final class LeakCheck
       ExtensionContext context)
       throws Throwable {
     if (context.getTestMethod().isEmpty()) {
-      return Account.of(context).follow(invocation); // One instance serves the whole class.
+      return account(context).follow(invocation); // One instance serves the whole class.
     }
-    Account.of(context).start();
+    account(context).start();
     return invocation.proceed();
   }
 
@@ -83,7 +88,7 @@ public final class LeakCheck
       ReflectiveInvocationContext<Method> method,
       ExtensionContext context)
       throws Throwable {
-    Account.of(context).follow(invocation);
+    account(context).follow(invocation);
   }
 
   @Override
@@ -92,32 +97,51 @@ public final class LeakCheck
       ReflectiveInvocationContext<Method> method,
       ExtensionContext context)
       throws Throwable {
-    Account.of(context).follow(invocation);
+    account(context).follow(invocation);
   }
 
   @Override
   public void interceptDynamicTest(
       Invocation<Void> invocation, DynamicTestInvocationContext test, ExtensionContext context)
       throws Throwable {
-    try (var account = new Account(context)) {
+    try (var account = new Account(context, Off.class)) {
       account.start();
       invocation.proceed();
       account.end();
     }
   }
 
+  /** Provides nothing. JUnit asks just before it reads a parameterized test's arguments. */
+  @Override
+  public boolean supportsTestTemplate(ExtensionContext context) {
+    if (!account(context).isExempt()) {
+      account(context.getParent().orElseThrow()).followDuring(context);
+    }
+    return false;
+  }
+
+  @Override
+  public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(
+      ExtensionContext context) {
+    return Stream.empty();
+  }
+
   @Override
   public void beforeEach(ExtensionContext context) {
-    Account.of(context).start();
+    account(context).start();
   }
 
   @Override
   public void afterEach(ExtensionContext context) {
-    Account.of(context).end();
+    account(context).end();
   }
 
   @Override
   public void afterAll(ExtensionContext context) {
-    Account.of(context).end();
+    account(context).end();
+  }
+
+  private static Account account(ExtensionContext context) {
+    return Account.of(context, Off.class);
   }
 }

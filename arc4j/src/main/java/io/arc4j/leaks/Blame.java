@@ -3,6 +3,9 @@ package io.arc4j.leaks;
 import io.arc4j.leaks.LeakReport.Leak;
 import io.arc4j.leaks.Ownership.Link;
 import io.arc4j.leaks.Ownership.Node;
+import io.arc4j.leaks.record.Handle;
+import io.arc4j.leaks.record.Stack;
+import io.arc4j.leaks.record.Text;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -63,7 +66,7 @@ final class Blame {
   }
 
   private static Group add(Map<Key, Group> groups, Handle handle) {
-    Group group = groups.computeIfAbsent(Key.of(handle), _ -> new Group());
+    Group group = groups.computeIfAbsent(Key.of(handle), key -> new Group());
     group.count++;
     if (group.threads.size() < MAX_THREADS) {
       group.threads.add(handle.site.thread);

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.arc4j.leaks.LeakReport.Cycle;
 import io.arc4j.leaks.Ownership.Link;
 import io.arc4j.leaks.Ownership.Node;
+import io.arc4j.leaks.record.Text;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
@@ -45,22 +47,22 @@ final class Cycles {
         .flatMap(node -> node.links.stream())
         .filter(this::isInCycle)
         .forEach(link ->
-            tangles.computeIfAbsent(tangle[link.from().id], _ -> new ArrayList<>()).add(link));
+            tangles.computeIfAbsent(tangle[link.from().id], id -> new ArrayList<>()).add(link));
 
     Map<String, Cycle> byPath = new LinkedHashMap<>();
     for (List<Link> links : tangles.values()) {
       Set<String> shown = new HashSet<>();
       int searches = 0;
       for (int i = 0; i < links.size() && searches < MAX_SEARCHES_PER_TANGLE; i++) {
-        if (!shown.contains(links.get(i).trail().toString())) {
+        if (!shown.contains(links.get(i).path().toString())) {
           searches++;
           List<Link> cycle = shortestCycleFrom(links.get(i));
-          List<String> steps = cycle.stream().map(link -> link.trail().toString()).toList();
+          List<String> steps = cycle.stream().map(link -> link.path().toString()).toList();
           shown.addAll(steps);
           byPath.merge(
               path(steps),
               new Cycle(path(steps), 1, advice(cycle)),
-              (old, _) -> new Cycle(old.path(), old.count() + 1, old.advice()));
+              (old, same) -> new Cycle(old.path(), old.count() + 1, old.advice()));
         }
       }
     }
@@ -83,9 +85,10 @@ final class Cycles {
     Node node = first.from();
     do {
       backwards.add(requireNonNull(cameBy.get(node)));
-      node = backwards.getLast().from();
+      node = backwards.get(backwards.size() - 1).from();
     } while (!node.equals(first.from()));
-    return backwards.reversed();
+    Collections.reverse(backwards);
+    return backwards;
   }
 
   private static String path(List<String> steps) {
@@ -103,14 +106,14 @@ final class Cycles {
         cycle.stream()
             .filter(link -> link.handle() != null)
             .max(
-                Comparator.comparing((Link link) -> link.trail().endsInField())
+                Comparator.comparing((Link link) -> link.path().endsInField())
                     .thenComparingLong(link -> requireNonNull(link.handle()).serial))
             .orElseThrow(); // Parents are older than their children, so those links form no cycle.
     boolean hasChild = cycle.stream().anyMatch(link -> link.handle() == null);
     return (hasChild
             ? "A child always owns its parent, so make "
             : "Make the link that points back, probably ")
-        + back.trail()
+        + back.path()
         + (hasChild ? "" : ",")
         + " a Weak handle, or an Unowned one if its target is sure to outlive it.";
   }

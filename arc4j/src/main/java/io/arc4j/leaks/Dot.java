@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.arc4j.internal.Counted;
 import io.arc4j.leaks.Ownership.Link;
 import io.arc4j.leaks.Ownership.Node;
+import io.arc4j.leaks.record.Handle;
+import io.arc4j.leaks.record.Stack;
+import io.arc4j.leaks.record.Text;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -47,13 +50,13 @@ final class Dot {
   private void link(Link link, boolean inCycle) {
     Node to = link.to();
     Counted target = to == null ? requireNonNull(link.handle()).target.canonical() : to.object;
-    edge(object(link.from().object), object(target), link.trail().toString(), to != null, inCycle);
+    edge(object(link.from().object), object(target), link.path().toString(), to != null, inCycle);
   }
 
   private void root(Handle handle) {
     Stack stack = handle.site.stack();
     String where =
-        stack.frames().isEmpty() ? stack.via() : Text.plain(stack.frames().getFirst().toString());
+        stack.frames().isEmpty() ? stack.via() : Text.plain(stack.frames().get(0).toString());
     String site = node(stack, where, ", shape=note");
     edge(
         site,

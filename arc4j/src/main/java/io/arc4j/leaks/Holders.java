@@ -1,40 +1,42 @@
 package io.arc4j.leaks;
 
+import io.arc4j.Owner;
 import io.arc4j.internal.Counted;
-import java.lang.reflect.Proxy;
+import io.arc4j.internal.Inspector;
+import io.arc4j.leaks.record.Handle;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Picks out the handles that keep one object alive. */
 final class Holders {
   private Holders() {}
 
   static List<Handle> of(Object handleOrValue, List<Handle> open) {
+    Counted target = Inspector.targetOf(handleOrValue);
+    List<Handle> holders = find(handleOrValue, target == null ? List.of() : List.of(target), open);
+    return holders.isEmpty() && target == null && handleOrValue instanceof Owner
+        ? find(handleOrValue, targetsIn(handleOrValue, open.size()), open)
+        : holders;
+  }
+
+  private static List<Handle> find(Object value, List<Counted> targets, List<Handle> open) {
     IdentityHashMap<Counted, Boolean> keepsIt = new IdentityHashMap<>();
-    Counted target = targetOf(handleOrValue);
-    if (target != null) {
-      keepsIt.put(target.canonical(), true);
-    }
+    targets.forEach(target -> keepsIt.put(target.canonical(), true));
     return open.stream()
-        .filter(handle -> handle.owns && leadsTo(handleOrValue, handle.target.canonical(), keepsIt))
+        .filter(handle -> handle.owns && leadsTo(value, handle.target.canonical(), keepsIt))
         .toList();
   }
 
-  /** Returns what a handle, a view or a drop-in counts. */
-  private static @Nullable Counted targetOf(@Nullable Object handle) {
-    return switch (handle) {
-      case null -> null;
-      case Counted target -> target;
-      case Proxy proxy -> targetOf(Proxy.getInvocationHandler(proxy));
-      default ->
-          Shape.of(handle.getClass()).libraryFields().stream()
-              .filter(field -> field.getName().matches("object|table|family|owner"))
-              .findAny()
-              .map(field -> targetOf(Shape.read(field, handle)))
-              .orElse(null);
-    };
+  /** Returns what the followed handles in an owner's fields count. */
+  private static List<Counted> targetsIn(Object owner, int handles) {
+    List<Counted> targets = new ArrayList<>();
+    try (var walk = new Walk(handles)) {
+      walk.reserve(owner);
+      walk.search(
+          owner, FieldPath.from(owner.getClass()), (handle, path) -> targets.add(handle.target));
+    }
+    return targets;
   }
 
   /** Climbs from a child to its parents, and remembers the answer for each on the way. */

@@ -2,6 +2,8 @@ package io.arc4j.leaks;
 
 import static java.util.stream.Collectors.joining;
 
+import io.arc4j.leaks.record.Stack;
+import io.arc4j.leaks.record.Text;
 import java.util.List;
 import java.util.function.Function;
 
@@ -10,7 +12,6 @@ import java.util.function.Function;
  */
 public final class LeakReport {
   private static final int MAX_GROUPS_SHOWN = 20;
-  private static final int MAX_FRAMES_SHOWN = 12;
 
   /**
    * Open handles of one type that were taken with one stack.
@@ -32,19 +33,13 @@ public final class LeakReport {
     /** Returns the group as a report shows it. */
     @Override
     public String toString() {
-      var text = new StringBuilder(describe(MAX_FRAMES_SHOWN));
+      var text = new StringBuilder(describe(Text.MAX_FRAMES_SHOWN));
       text.append(list(held, inner -> ("holding " + inner.describe(1)).indent(2)));
       return text.toString().stripTrailing();
     }
 
     private String describe(int frames) {
-      String on = threads.stream().map(Text::quoted).collect(joining(", "));
-      var text = new StringBuilder("%s x %s from %s, on %s\n".formatted(count, handle, via, on));
-      stack.stream()
-          .limit(frames)
-          .forEach(
-              frame -> text.append("    at ").append(Text.plain(frame.toString())).append('\n'));
-      return text.toString();
+      return Text.group(count, handle, threads, new Stack(via, stack), frames);
     }
   }
 
@@ -64,28 +59,34 @@ public final class LeakReport {
   }
 
   private final int handles;
+  private final int unrecorded;
   private final List<Leak> leaks;
   private final List<Cycle> cycles;
   private final List<String> blindSpots;
   private final String dot;
 
-  LeakReport(List<Handle> open) {
-    var graph = new Ownership(open);
-    var found = new Cycles(graph);
-    handles = open.size();
-    leaks = Blame.assign(graph, found);
-    cycles = found.describe();
-    blindSpots = graph.blindSpots;
-    dot = Dot.draw(graph, found);
+  LeakReport(
+      int handles,
+      int unrecorded,
+      List<Leak> leaks,
+      List<Cycle> cycles,
+      List<String> blindSpots,
+      String dot) {
+    this.handles = handles;
+    this.unrecorded = unrecorded;
+    this.leaks = leaks;
+    this.cycles = cycles;
+    this.blindSpots = blindSpots;
+    this.dot = dot;
   }
 
   /**
-   * Tells whether every handle was closed.
+   * Tells whether every handle was closed, and no clean-up ran out of stack or heap.
    *
-   * @return true if none was open
+   * @return true if there is nothing to report
    */
   public boolean isEmpty() {
-    return handles == 0;
+    return handles == 0 && unrecorded == 0;
   }
 
   /**
@@ -140,7 +141,11 @@ public final class LeakReport {
             + ":\n"
             + list(cycles, cycle -> cycle + "\n")
             + list(leaks, leak -> leak + "\n")
-            + list(blindSpots, spot -> "Could not look into " + spot + "\n"))
+            + list(blindSpots, spot -> "Could not look into " + spot + "\n")
+            + (unrecorded == 0
+                ? ""
+                : Text.count(unrecorded, "clean-up")
+                    + " did not finish, and there was no room to record more."))
         .stripTrailing();
   }
 

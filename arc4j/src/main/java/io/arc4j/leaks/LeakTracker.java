@@ -2,6 +2,12 @@ package io.arc4j.leaks;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Headroom;
+import io.arc4j.leaks.record.Handle;
+import io.arc4j.leaks.record.Ledger;
+import io.arc4j.leaks.record.Recorder;
+import java.util.List;
+
 /**
  * Follows handles from where they are taken until they close, and tells which are open, with no
  * help from the collector.
@@ -12,14 +18,18 @@ import static java.util.Objects.requireNonNull;
  * few microseconds, and keeps its value reachable while it is open. If one is used after its close,
  * the exception's cause has the stack of that close.
  *
+ * <p>If a clean-up runs out of stack or heap, it is not run again. A report shows that as an open
+ * {@code UnfinishedCleanUp}.
+ *
  * <p>Any thread may use a tracker, and trackers may nest and overlap.
  */
 public final class LeakTracker implements AutoCloseable {
+  private static volatile boolean isInitialized;
+
   private final Ledger ledger;
 
   private LeakTracker(boolean followsEveryThread) {
-    ledger = new Ledger(followsEveryThread);
-    Recorder.start(ledger);
+    ledger = Recorder.start(followsEveryThread);
   }
 
   /**
@@ -28,21 +38,22 @@ public final class LeakTracker implements AutoCloseable {
    * @return the tracker
    */
   public static LeakTracker start() {
-    return new LeakTracker(/* followsEveryThread= */ true);
+    return open(/* followsEveryThread= */ true);
   }
 
   /**
    * Starts following only the handles that this thread's work takes from now on: here, on threads
-   * started from here, and in tasks given to {@code Handoff} or {@code Scope.fork}. The workers of
-   * a {@code ForkJoinPool} do not count as started from here. Of such trackers only the innermost
-   * follows a handle. Close it on this thread.
+   * started from here, and in tasks given to {@code Handoff} or {@code Scope.fork}. Of such
+   * trackers only the innermost follows a handle. Close it on this thread.
+   *
+   * <p>The workers of a {@code ForkJoinPool} count as started from here if this work started them,
+   * unless this thread is a worker of the same pool. The common pool serves everyone, so its
+   * workers count only while no unrelated tracker of this kind is open.
    *
    * @return the tracker
    */
   public static LeakTracker startHere() {
-    var tracker = new LeakTracker(/* followsEveryThread= */ false);
-    Recorder.enter(tracker.ledger);
-    return tracker;
+    return open(/* followsEveryThread= */ false);
   }
 
   /**
@@ -53,23 +64,45 @@ public final class LeakTracker implements AutoCloseable {
    * @return the report, which is exact if no other thread is at work on those handles and values
    */
   public LeakReport report() {
-    return new LeakReport(ledger.snapshot());
+    return explain(ledger.snapshot(), ledger.unrecorded());
   }
 
   /**
    * Reports who is keeping one object alive, as when a shutdown has timed out: the followed handles
    * that own it, or own a child of it at any depth.
    *
-   * @param object the value, or any handle to it, open or closed
+   * @param object the value; any handle to it, open or closed; an {@code AtomicStrong} that holds
+   *     it; or an {@link io.arc4j.Owner} of your own, which stands for the values of its handles
    * @return the report
    */
   public LeakReport holdersOf(Object object) {
-    return new LeakReport(Holders.of(requireNonNull(object, "object"), ledger.snapshot()));
+    return explain(Holders.of(requireNonNull(object, "object"), ledger.snapshot()), 0);
   }
 
   /** Stops following new handles. Reports go on telling which of the earlier ones are open. */
   @Override
   public void close() {
     Recorder.stop(ledger);
+  }
+
+  private static LeakTracker open(boolean followsEveryThread) {
+    if (!isInitialized) {
+      Headroom.requireToInitialize();
+    }
+    var tracker = new LeakTracker(followsEveryThread);
+    isInitialized = true;
+    return tracker;
+  }
+
+  private static LeakReport explain(List<Handle> open, int unrecorded) {
+    var graph = new Ownership(open);
+    var cycles = new Cycles(graph);
+    return new LeakReport(
+        open.size(),
+        unrecorded,
+        Blame.assign(graph, cycles),
+        cycles.describe(),
+        graph.blindSpots,
+        Dot.draw(graph, cycles));
   }
 }

@@ -1,6 +1,7 @@
 package io.arc4j.leaks;
 
 import io.arc4j.internal.Counted;
+import io.arc4j.leaks.record.Handle;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -26,7 +27,7 @@ final class Ownership {
    * @param handle null for a child's count of its parent
    * @param to null if the handle is not an owner
    */
-  record Link(Node from, Trail trail, @Nullable Handle handle, @Nullable Node to) {}
+  record Link(Node from, FieldPath path, @Nullable Handle handle, @Nullable Node to) {}
 
   final List<Handle> handles;
   final List<Node> nodes = new ArrayList<>();
@@ -47,10 +48,12 @@ final class Ownership {
       if (parent != null) {
         child.links.add(
             new Link(
-                child, Trail.from(child.object.type()).then("(child)"), null, nodeFor(parent)));
+                child, FieldPath.from(child.object.type()).then("(child)"), null, nodeFor(parent)));
       }
     }
-    blindSpots = findHeldHandles();
+    try (var walk = new Walk(handles.size())) {
+      blindSpots = findHeldHandles(walk);
+    }
   }
 
   /** Returns the object that a handle owns, if it is an owner. */
@@ -63,31 +66,30 @@ final class Ownership {
     return holders.get(handle);
   }
 
-  private List<String> findHeldHandles() {
-    var walk = new Walk(handles.size());
+  private List<String> findHeldHandles(Walk walk) {
     List<Runnable> searches = new ArrayList<>();
     for (Node node : nodes) {
       Object value = node.object.peekValue();
       Object cleanUp = node.object.peekCleanUp();
       if (value != null && walk.reserve(value)) {
-        searches.add(() -> search(walk, node, value, Trail.from(value.getClass())));
+        searches.add(() -> search(walk, node, value, FieldPath.from(value.getClass())));
       }
       if (cleanUp != null && walk.reserve(cleanUp)) {
         searches.add(
-            () -> search(walk, node, cleanUp, Trail.from(node.object.type()).then("(deinit)")));
+            () -> search(walk, node, cleanUp, FieldPath.from(node.object.type()).then("(deinit)")));
       }
     }
     searches.forEach(Runnable::run); // Only now, so that no search strays into another's value.
     return walk.blindSpots();
   }
 
-  private void search(Walk walk, Node node, Object start, Trail from) {
+  private void search(Walk walk, Node node, Object start, FieldPath from) {
     walk.search(
         start,
         from,
-        (handle, trail) -> {
+        (handle, path) -> {
           if (targets.containsKey(handle)) {
-            var link = new Link(node, trail, handle, targetOf(handle));
+            var link = new Link(node, path, handle, targetOf(handle));
             node.links.add(link);
             holders.put(handle, link);
           }
@@ -97,9 +99,10 @@ final class Ownership {
   private Node nodeFor(Counted object) {
     return byObject.computeIfAbsent(
         object,
-        _ -> {
-          nodes.add(new Node(nodes.size(), object));
-          return nodes.getLast();
+        unused -> {
+          var node = new Node(nodes.size(), object);
+          nodes.add(node);
+          return node;
         });
   }
 }

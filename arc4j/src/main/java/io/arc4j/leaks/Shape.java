@@ -1,6 +1,8 @@
 package io.arc4j.leaks;
 
 import io.arc4j.internal.Counted;
+import io.arc4j.leaks.record.Ledger;
+import io.arc4j.leaks.record.Library;
 import java.lang.ref.Reference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -21,9 +23,14 @@ import org.jspecify.annotations.Nullable;
  * @param libraryFields the library's own, but for transient ones, which own nothing
  * @param isOpaque whether it has reference fields that its module does not let us read
  * @param isJdkContainer whether the JDK keeps its elements, and can be asked for them
+ * @param isSynchronized whether that takes a monitor
  */
 record Shape(
-    List<Field> userFields, List<Field> libraryFields, boolean isOpaque, boolean isJdkContainer) {
+    List<Field> userFields,
+    List<Field> libraryFields,
+    boolean isOpaque,
+    boolean isJdkContainer,
+    boolean isSynchronized) {
   // These own no handle, or lead to the whole heap.
   private static final List<Class<?>> DEAD_ENDS =
       List.of(
@@ -41,7 +48,7 @@ record Shape(
           Ledger.class,
           LeakReport.class);
 
-  private static final Shape NOTHING = new Shape(List.of(), List.of(), false, false);
+  private static final Shape NOTHING = new Shape(List.of(), List.of(), false, false, false);
 
   static Shape of(Class<?> type) {
     if (DEAD_ENDS.stream().anyMatch(end -> end.isAssignableFrom(type))) {
@@ -68,13 +75,19 @@ record Shape(
     }
     if (Library.has(type)) {
       readable.removeIf(field -> Modifier.isTransient(field.getModifiers()));
-      return new Shape(List.of(), readable, /* isOpaque= */ false, /* isJdkContainer= */ false);
+      return new Shape(
+          List.of(),
+          readable,
+          /* isOpaque= */ false,
+          /* isJdkContainer= */ false,
+          /* isSynchronized= */ false);
     }
     return new Shape(
         jdkContainer ? withoutJdkFields(readable) : readable,
         List.of(),
         opaque,
-        jdkContainer && isSafeToIterate(type));
+        jdkContainer && isSafeToIterate(type),
+        isSynchronized(type));
   }
 
   static @Nullable Object read(Field field, Object from) {
@@ -96,14 +109,17 @@ record Shape(
         && (Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type));
   }
 
-  /** A monitor may be held by the very thread that is stuck, and an override may do anything. */
+  private static boolean isSynchronized(Class<?> type) {
+    return Vector.class.isAssignableFrom(type)
+        || Hashtable.class.isAssignableFrom(type)
+        || type.getName().startsWith("java.util.Collections$Synchronized");
+  }
+
+  /** An override may do anything. */
   private static boolean isSafeToIterate(Class<?> type) {
-    return !Vector.class.isAssignableFrom(type)
-        && !Hashtable.class.isAssignableFrom(type)
-        && !type.getName().startsWith("java.util.Collections$Synchronized")
-        && Stream.of(type.getMethods())
-            .filter(method -> Set.of("iterator", "values", "keySet").contains(method.getName()))
-            .allMatch(method -> method.getDeclaringClass().getClassLoader() == null);
+    return Stream.of(type.getMethods())
+        .filter(method -> Set.of("iterator", "values", "keySet").contains(method.getName()))
+        .allMatch(method -> method.getDeclaringClass().getClassLoader() == null);
   }
 
   /** So that a path reads the same whether or not java.util has been opened to us. */

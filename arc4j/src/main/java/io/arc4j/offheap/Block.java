@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Deinit;
 import io.arc4j.Strong;
+import io.arc4j.internal.Counted;
+import io.arc4j.internal.Inspector;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -18,30 +20,43 @@ import org.jspecify.annotations.Nullable;
  * handle remains either. Weak handles never hold them.
  */
 public final class Block {
+  private static final Deinit<Block> NO_DEINIT = _ -> {};
+  private static final Deinit<Block> FREE = block -> block.storage.free();
+
   final Storage storage;
   final long address;
   private final long bytes;
-  private final boolean isSlice;
+
+  // The block that this is a slice of, at any depth, or null.
+  private final transient @Nullable Block whole;
 
   // The first handle, open or not, by which own() knows the others. Transient tells a leak report
   // that it owns nothing.
   private transient @Nullable Strong<Block> first;
 
-  private Block(Storage storage, long address, long bytes, boolean isSlice) {
+  private Block(Storage storage, long address, long bytes, @Nullable Block whole) {
     this.storage = storage;
     this.address = address;
     this.bytes = bytes;
-    this.isSlice = isSlice;
+    this.whole = whole;
   }
 
-  /** Returns the first handle to the whole of some storage. */
-  static Strong<Block> of(Storage storage, long address, long bytes, Deinit<Block> deinit) {
-    var block = new Block(storage, address, bytes, /* isSlice= */ false);
-    return block.adoptFirst(Strong.of(block, deinit, freed -> freed.storage.free()));
+  /** Returns the first handle to the whole of some storage, or gives the storage back. */
+  static Strong<Block> of(
+      Storage storage, long address, long bytes, @Nullable Deinit<Block> deinit) {
+    Block block;
+    try {
+      block = new Block(storage, address, bytes, /* whole= */ null);
+    } catch (VirtualMachineError noRoom) {
+      storage.giveBackAfter(noRoom);
+      throw noRoom;
+    }
+    return block.adoptFirst(Strong.of(block, deinit == null ? NO_DEINIT : deinit, FREE));
   }
 
   /**
-   * Makes a block of a part of another. It keeps the whole alive, and is not charged again.
+   * Makes a block of a part of another. It keeps the whole alive, and is not charged again. A slice
+   * of a slice does not keep memory for those between that nothing else holds.
    *
    * @param block the whole
    * @param offset where the part starts
@@ -50,11 +65,11 @@ public final class Block {
    * @throws IndexOutOfBoundsException if the part is not within the whole
    */
   public static Strong<Block> slice(Strong<Block> block, long offset, long bytes) {
-    try (Strong<Block> whole = own(block)) {
-      Block of = whole.get();
+    try (Strong<Block> parent = own(block)) {
+      Block of = parent.get();
       Objects.checkFromIndexSize(offset, bytes, of.bytes);
-      var part = new Block(of.storage, of.address + offset, bytes, /* isSlice= */ true);
-      return part.adoptFirst(whole.project(_ -> part));
+      var part = new Block(of.storage, of.address + offset, bytes, of.whole());
+      return part.adoptFirst(parent.project(_ -> part));
     }
   }
 
@@ -80,19 +95,23 @@ public final class Block {
    */
   static Strong<Block> own(Strong<Block> handle) {
     Strong<Block> genuine = requireNonNull(requireNonNull(handle, "block").get().first);
-    return handle.sharesCountsWith(genuine) ? handle.retain() : pinned(handle, genuine);
+    return handle.sharesCountsWith(genuine) ? handle.retain() : pinned(handle);
   }
 
   boolean hasHeader() {
-    return !isSlice && storage instanceof Storage.Allocated;
+    return whole == null && storage instanceof Storage.Allocated;
   }
 
   MemorySegment lend(Arena arena) {
     return storage.lend(address, bytes, arena);
   }
 
-  void force() {
-    storage.force(address, bytes);
+  MemorySegment mapped(String operation) {
+    return storage.mapped(address, bytes, operation);
+  }
+
+  private Block whole() {
+    return whole == null ? this : whole;
   }
 
   private Strong<Block> adoptFirst(Strong<Block> handle) {
@@ -101,9 +120,10 @@ public final class Block {
     return handle;
   }
 
-  private static Strong<Block> pinned(Strong<Block> handle, Strong<Block> genuine) {
+  private static Strong<Block> pinned(Strong<Block> handle) {
     try (Strong<Block> pin = handle.child(Block::pin, block -> block.storage.unpin())) {
-      if (genuine.counts().strong() == 0) {
+      Counted whole = Inspector.targetOf(requireNonNull(pin.get().whole().first));
+      if (!requireNonNull(whole).hasOwner()) {
         throw tooLate();
       }
       return pin.move();

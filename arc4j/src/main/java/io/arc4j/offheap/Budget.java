@@ -14,30 +14,31 @@ final class Budget {
     this.limit = limit;
   }
 
-  /** Refuses early what a charge would. With no limit, it is for the system to refuse. */
-  void checkLimit(long bytes) {
+  /**
+   * Sets bytes aside for memory that is about to be taken. With no limit it is for the system to
+   * refuse, and a request that it does refuse never shows in the gauges.
+   */
+  void reserve(long bytes) {
+    while (limit != NO_LIMIT) {
+      long before = used.get();
+      if (bytes > limit - before) {
+        throw new OffHeapLimitException(bytes, before, limit);
+      } else if (used.compareAndSet(before, before + bytes)) {
+        return;
+      }
+    }
+  }
+
+  /** Ends a reservation for which there is no memory. */
+  void cancel(long bytes) {
     if (limit != NO_LIMIT) {
-      checkRoom(bytes);
+      refund(bytes);
     }
   }
 
-  /** Returns the bytes in use, if there is room for more. */
-  private long checkRoom(long bytes) {
-    long current = used.get();
-    if (bytes > limit - current) {
-      throw new OffHeapLimitException(bytes, current, limit);
-    }
-    return current;
-  }
-
-  void charge(long bytes) {
-    long before;
-    do {
-      before = checkRoom(bytes);
-    } while (!used.compareAndSet(before, before + bytes));
-    if (before + bytes > peak.get()) {
-      peak.accumulateAndGet(before + bytes, Math::max);
-    }
+  /** Ends a reservation for which the memory has been taken. */
+  void confirm(long bytes) {
+    raisePeak(limit == NO_LIMIT ? used.addAndGet(bytes) : used.get());
   }
 
   void refund(long bytes) {
@@ -50,6 +51,14 @@ final class Budget {
 
   long peak() {
     // A charge raises the two in turn. Finishing its work here keeps the peak from ever trailing.
-    return peak.accumulateAndGet(used.get(), Math::max);
+    raisePeak(used.get());
+    return peak.get();
+  }
+
+  private void raisePeak(long atLeast) {
+    long known;
+    do {
+      known = peak.get();
+    } while (known < atLeast && !peak.compareAndSet(known, atLeast));
   }
 }

@@ -16,14 +16,12 @@ import java.lang.invoke.VarHandle;
  * <p>Whoever calls a method must be keeping those bytes alive.
  */
 record ExportHeader(long pointer) {
-  static final long BYTES = 16;
-
   private static final long COUNT_OFFSET = -8;
   private static final VarHandle COUNT = JAVA_LONG.varHandle();
 
   /** For a header that C holds no count of, and that no thread is releasing. */
   void reset(MemorySegment lastRelease) {
-    Libc.memory().set(ADDRESS, pointer - BYTES, lastRelease);
+    Libc.memory().set(ADDRESS, pointer - Storage.HEADER_BYTES, lastRelease);
     COUNT.setVolatile(Libc.memory(), pointer + COUNT_OFFSET, 0L);
   }
 

@@ -1,9 +1,6 @@
 package io.arc4j.offheap;
 
-import static java.util.Objects.requireNonNull;
-
 import io.arc4j.AtomicStrong;
-import io.arc4j.Consumed;
 import io.arc4j.Strong;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,57 +21,68 @@ final class Exports {
 
   private static final ConcurrentHashMap<Long, Entry> ENTRIES = new ConcurrentHashMap<>();
 
-  /** What C's counts keep alive: the exported object, and the header if that is not part of it. */
-  private record Export(Strong<?> target, @Nullable Strong<Block> header) implements AutoCloseable {
-    @Override
-    public void close() {
-      try (header) {
-        target.close();
-      }
-    }
-  }
-
-  // A variable, so that Java's calls can hold the header while C makes its last release.
-  private record Entry(AtomicStrong<Export> export, long rises) {}
+  // A variable, so that Java's calls can hold the header while C makes its last release. Its value
+  // is a handle to the exported object, and owns that and the header.
+  private record Entry(AtomicStrong<Strong<?>> export, long rises) {}
 
   private Exports() {}
 
   /** Gives C one count of a pointer. */
   static MemorySegment add(
-      long pointer,
-      @Consumed Strong<?> target,
-      @Consumed @Nullable Strong<Block> header,
-      MemorySegment lastRelease) {
-    var export = new Export(target.move(), header == null ? null : header.move());
-    var fresh = new Entry(new AtomicStrong<>(Strong.of(export)), 0);
+      long pointer, Strong<?> target, @Nullable Strong<Block> header, MemorySegment lastRelease) {
+    MemorySegment result = MemorySegment.ofAddress(pointer);
+    Long key = pointer;
     var counts = new ExportHeader(pointer);
-    Entry result =
-        ENTRIES.compute(
-            pointer,
-            (_, known) -> {
-              if (known == null) {
-                counts.reset(lastRelease);
-              }
-              Entry entry = known == null ? fresh : known;
-              return counts.getAndIncrement() == 0
-                  ? new Entry(entry.export, entry.rises + 1)
-                  : entry;
-            });
-    if (!requireNonNull(result).export.equals(fresh.export)) {
-      fresh.export.close();
+    var export = new AtomicStrong<Strong<?>>();
+    Entry entered = null;
+    try {
+      export.store(
+          Strong.<Strong<?>, RuntimeException>build(parts -> {
+            if (header != null) {
+              parts.own(header.retain());
+            }
+            return parts.own(target.retain());
+          }));
+      var fresh = new Entry(export, 1);
+      entered =
+          ENTRIES.compute(
+              key,
+              (_, known) -> {
+                if (known == null) {
+                  counts.reset(lastRelease);
+                }
+                Entry risen = known == null ? fresh : new Entry(known.export, known.rises + 1);
+                return counts.getAndIncrement() == 0 ? risen : known;
+              });
+    } catch (VirtualMachineError noRoom) {
+      // The map can fail as it grows, after it has added the entry.
+      Entry added = ENTRIES.get(key);
+      if (added != null && added.export.equals(export)) {
+        ENTRIES.remove(key);
+      }
+      throw noRoom;
+    } finally {
+      if (entered == null || !entered.export.equals(export)) {
+        export.close();
+      }
     }
-    return MemorySegment.ofAddress(pointer);
+    return result;
+  }
+
+  /** Returns the map, for something that must keep the library loaded while C holds a count. */
+  static Object entries() {
+    return ENTRIES;
   }
 
   static Strong<?> load(long pointer) {
-    try (Strong<Export> export = find(pointer)) {
-      return export.get().target.retain();
+    try (Strong<Strong<?>> export = find(pointer)) {
+      return export.get().retain();
     }
   }
 
   /** Retains or releases on C's behalf. */
   static void adjust(long pointer, int delta) {
-    try (Strong<Export> _ = find(pointer)) {
+    try (Strong<Strong<?>> _ = find(pointer)) {
       long before = new ExportHeader(pointer).getAndAddIfHeld(delta);
       if (before == 0) {
         throw notExported(pointer);
@@ -101,9 +109,9 @@ final class Exports {
     }
   }
 
-  private static Strong<Export> find(long pointer) {
+  private static Strong<Strong<?>> find(long pointer) {
     Entry entry = ENTRIES.get(pointer);
-    Strong<Export> export = entry == null ? null : entry.export.load();
+    Strong<Strong<?>> export = entry == null ? null : entry.export.load();
     if (export == null) {
       throw notExported(pointer);
     }

@@ -1,17 +1,21 @@
 package io.arc4j.offheap;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Suppression;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import java.util.List;
+import java.util.Collections;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The C allocator, and the one place that finds out whether native access is allowed. */
@@ -20,6 +24,8 @@ final class Libc {
   private static final MemoryLayout SIZE_T =
       requireNonNull(Linker.nativeLinker().canonicalLayouts().get("size_t"));
   private static final long MAX_SIZE = -1L >>> (Long.SIZE + 1 - SIZE_T.byteSize() * Byte.SIZE);
+
+  private static final int RTLD_LAZY = 1; // On Linux, macOS and the BSDs.
 
   // The least that any malloc gives.
   private static final long MALLOC_ALIGNMENT = 8;
@@ -67,19 +73,23 @@ final class Libc {
   /** Returns 0 on failure. A negative size is a sum that overflowed. */
   private static long tryAllocate(long bytes) {
     Functions libc = functions();
+    long address = 0;
     try {
       if (Long.compareUnsigned(bytes, MAX_SIZE) > 0) {
         return 0;
       } else if (bytes > MAX_CACHED_SIZE) {
-        return ((MemorySegment) libc.calloc().invokeExact(1L, bytes)).address();
+        return (long) libc.calloc().invokeExact(1L, bytes);
       }
-      long address = ((MemorySegment) libc.malloc().invokeExact(bytes)).address();
+      address = (long) libc.malloc().invokeExact(bytes);
       if (address != 0) {
         libc.memory().asSlice(address, bytes).fill((byte) 0);
       }
       return address;
     } catch (Throwable e) {
-      throw unchecked(e);
+      if (address != 0) {
+        free(address);
+      }
+      throw Suppression.rethrow(e);
     }
   }
 
@@ -87,7 +97,7 @@ final class Libc {
     try {
       functions().free().invokeExact(address);
     } catch (Throwable e) {
-      throw unchecked(e);
+      throw Suppression.rethrow(e);
     }
   }
 
@@ -119,10 +129,10 @@ final class Libc {
   private static @Nullable Functions tryLink() {
     try {
       return new Functions(
-          link("malloc", FunctionDescriptor.of(ADDRESS, SIZE_T)),
-          link("calloc", FunctionDescriptor.of(ADDRESS, SIZE_T, SIZE_T)),
-          // The pointer goes as an integer of its width, which every ABI of the JDK's passes alike.
-          // A teardown calls free from too deep for the JIT to spare it a segment's allocation.
+          // A pointer goes as an integer of its width, which every ABI of the JDK's passes alike.
+          // Then no call allocates a segment, which could fail after malloc or before free.
+          link("malloc", FunctionDescriptor.of(SIZE_T, SIZE_T)),
+          link("calloc", FunctionDescriptor.of(SIZE_T, SIZE_T, SIZE_T)),
           link("free", FunctionDescriptor.ofVoid(SIZE_T)),
           MemorySegment.NULL.reinterpret(Long.MAX_VALUE));
     } catch (IllegalCallerException denied) {
@@ -133,20 +143,39 @@ final class Libc {
   /** Not as `critical`: these functions can block. Whatever size_t is, the handle takes longs. */
   private static MethodHandle link(String name, FunctionDescriptor descriptor) {
     Linker linker = Linker.nativeLinker();
-    MethodHandle function =
-        linker.downcallHandle(linker.defaultLookup().find(name).orElseThrow(), descriptor);
-    List<Class<?>> widened =
-        function.type().parameterList().stream()
-            .<Class<?>>map(type -> type.isPrimitive() ? long.class : type)
-            .toList();
-    return MethodHandles.explicitCastArguments(
-        function, MethodType.methodType(function.type().returnType(), widened));
+    MethodHandle function = linker.downcallHandle(find(name), descriptor);
+    MethodType widened =
+        MethodType.methodType(
+            descriptor.returnLayout().isPresent() ? long.class : void.class,
+            Collections.<Class<?>>nCopies(descriptor.argumentLayouts().size(), long.class));
+    return MethodHandles.explicitCastArguments(function, widened);
   }
 
-  private static RuntimeException unchecked(Throwable fromDowncall) {
-    if (fromDowncall instanceof Error error) {
-      throw error;
+  /**
+   * Finds a function as the process's own C code would, so that an allocator from LD_PRELOAD wins.
+   * The default lookup asks the C library alone. Windows has neither dlsym nor preloading.
+   */
+  private static MemorySegment find(String name) {
+    Linker linker = Linker.nativeLinker();
+    SymbolLookup libc = linker.defaultLookup();
+    Optional<MemorySegment> dlsym = libc.find("dlsym");
+    if (dlsym.isEmpty()) {
+      return libc.find(name).orElseThrow();
     }
-    return (RuntimeException) fromDowncall;
+    try (Arena arena = Arena.ofConfined()) {
+      var process =
+          (MemorySegment)
+              linker
+                  .downcallHandle(
+                      libc.find("dlopen").orElseThrow(),
+                      FunctionDescriptor.of(ADDRESS, ADDRESS, JAVA_INT))
+                  .invokeExact(MemorySegment.NULL, RTLD_LAZY);
+      return (MemorySegment)
+          linker
+              .downcallHandle(dlsym.orElseThrow(), FunctionDescriptor.of(ADDRESS, ADDRESS, ADDRESS))
+              .invokeExact(process, arena.allocateFrom(name));
+    } catch (Throwable e) {
+      throw Suppression.rethrow(e);
+    }
   }
 }

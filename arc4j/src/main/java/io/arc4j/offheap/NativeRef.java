@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.arc4j.DeinitException;
 import io.arc4j.Strong;
+import io.arc4j.internal.Headroom;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -19,7 +20,7 @@ import java.lang.foreign.MemorySegment;
  * them.
  */
 public final class NativeRef {
-  private static final OffHeap HEADERS = OffHeap.unlimited();
+  private static volatile boolean isReady;
 
   private NativeRef() {}
 
@@ -30,9 +31,10 @@ public final class NativeRef {
    * @return a new pointer, with one count for C
    */
   public static MemorySegment export(Strong<?> handle) {
-    try (Strong<?> target = requireNonNull(handle, "handle").retain();
-        Strong<Block> header = HEADERS.allocate(0)) {
-      return Exports.add(header.get().address, target, header, Upcalls.LAST_RELEASE);
+    prepare();
+    requireNonNull(handle, "handle");
+    try (Strong<Block> header = OffHeap.unlimited().allocate(0)) {
+      return Exports.add(header.get().address, handle, header, Upcalls.LAST_RELEASE);
     }
   }
 
@@ -45,6 +47,7 @@ public final class NativeRef {
    * @throws IllegalArgumentException for a slice, a mapping or adopted memory, which have no header
    */
   public static MemorySegment exportData(Strong<Block> block) {
+    prepare();
     try (Strong<Block> target = Block.own(block)) {
       if (!target.get().hasHeader()) {
         throw new IllegalArgumentException(
@@ -101,23 +104,41 @@ public final class NativeRef {
    * @return a {@code void (*)(void *)}
    */
   public static MemorySegment retainFunction() {
-    Libc.checkAccess();
+    prepare();
     return Upcalls.RETAIN;
   }
 
   /**
-   * Returns {@link #release} as a C function, which is valid for ever and on any thread. It ignores
-   * a null pointer. No exception escapes it: failures go to the {@link System.Logger} named {@code
-   * io.arc4j}. It must not be reached from a downcall that was linked as {@code critical}.
+   * Returns {@link #release} as a C function, which is valid on any thread until the JVM exits. It
+   * ignores a null pointer. No exception escapes it: failures go to the {@link System.Logger} named
+   * {@code io.arc4j}. It must not be reached from a downcall that was linked as {@code critical}.
+   *
+   * <p>Do not call it, or make the last {@code arc4j_release}, from a C {@code atexit} handler or a
+   * static destructor. The JVM has gone by then, and the call aborts the process. Release from a
+   * Java shutdown hook instead, or leave the count to the end of the process.
    *
    * @return a {@code void (*)(void *)}
    */
   public static MemorySegment releaseFunction() {
-    Libc.checkAccess();
+    prepare();
     return Upcalls.RELEASE;
   }
 
+  /** Tests for room to run the initialisers the first time, and for room not to stop half way. */
+  private static void prepare() {
+    NativeStartup.ensure();
+    if (!isReady) {
+      Headroom.requireToInitialize();
+      Upcalls.rehearse();
+      isReady = true;
+    }
+    Headroom.require(Headroom.TO_START);
+  }
+
   private static long addressOf(MemorySegment pointer) {
+    if (!isReady) {
+      prepare();
+    }
     return requireNonNull(pointer, "pointer").address();
   }
 }

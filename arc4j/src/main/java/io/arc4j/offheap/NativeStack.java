@@ -1,9 +1,13 @@
 package io.arc4j.offheap;
 
+import io.arc4j.Owner;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
+import io.arc4j.internal.Headroom;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * One thread's scratch memory for native calls. Frames are arenas that close last in, first out,
@@ -15,10 +19,15 @@ import java.lang.foreign.MemorySegment;
  * and any other thread {@link WrongThreadException}; neither changes anything. A frame's memory is
  * zeroed, and its segments throw once it has closed. Closing it again does nothing.
  *
- * <p>The stack grows in slabs, and keeps them for reuse until it closes.
+ * <p>The stack grows in slabs, and keeps them for reuse until it closes. Once its thread has ended,
+ * any thread may close it.
  */
-public final class NativeStack implements AutoCloseable {
+public final class NativeStack implements Owner {
   private final Thread thread = Thread.currentThread();
+
+  // Those of the open shared frames, oldest first. Their segments can outlive the thread.
+  private final List<Arena> sharedLifetimes = new ArrayList<>();
+
   private final Slabs slabs = new Slabs();
 
   // A handle, so that leak tracking sees a stack that is never closed.
@@ -35,6 +44,8 @@ public final class NativeStack implements AutoCloseable {
    * @return the stack
    */
   public static NativeStack open() {
+    NativeStartup.ensure();
+    Headroom.require(Headroom.TO_START);
     return new NativeStack();
   }
 
@@ -46,7 +57,7 @@ public final class NativeStack implements AutoCloseable {
   @SuppressWarnings("MustBeClosedChecker") // The frame closes it.
   public Arena push() {
     checkOpen();
-    return new Frame(Arena.ofConfined());
+    return new Frame(Arena.ofConfined(), /* shared= */ false);
   }
 
   /**
@@ -59,22 +70,48 @@ public final class NativeStack implements AutoCloseable {
   @SuppressWarnings("MustBeClosedChecker") // The frame closes it.
   public Arena pushShared() {
     checkOpen();
-    return new Frame(Arena.ofShared());
+    return new Frame(Arena.ofShared(), /* shared= */ true);
   }
 
   /**
-   * Frees the slabs. Does nothing if the stack is already closed.
+   * Frees the slabs. Does nothing if the stack is already closed. If the stack's thread has ended,
+   * this also ends the frames that it left open.
    *
    * @throws IllegalStateException if a frame is still open, which changes nothing
+   * @throws WrongThreadException if the stack's thread is another, and is still alive
    */
   @Override
   public void close() {
+    if (isOrphan()) {
+      closeOrphan();
+      return;
+    }
     checkThread();
     if (depth > 0) {
       throw new IllegalStateException(
           "NativeStack was closed while frame " + depth + " is open. Close its frames first.");
     }
     owner.close();
+  }
+
+  /** Nobody can use a confined frame of a thread that has ended, so only shared ones matter. */
+  private void closeOrphan() {
+    synchronized (sharedLifetimes) {
+      for (Arena lifetime : sharedLifetimes) {
+        if (lifetime.scope().isAlive()) {
+          lifetime.close();
+        }
+      }
+    }
+    owner.close();
+  }
+
+  Strong<?> owner() {
+    return owner;
+  }
+
+  boolean isOrphan() {
+    return !thread.isAlive();
   }
 
   /** For tests. */
@@ -119,10 +156,15 @@ public final class NativeStack implements AutoCloseable {
     private final int number;
     private final int firstSlab = slabs.index();
     private final long bottom = slabs.top();
+    private final boolean shared;
     private boolean popped;
 
-    Frame(Arena lifetime) {
+    Frame(Arena lifetime, boolean shared) {
       this.lifetime = lifetime;
+      this.shared = shared;
+      if (shared) {
+        sharedLifetimes.add(lifetime);
+      }
       depth++;
       this.number = depth;
     }
@@ -160,6 +202,9 @@ public final class NativeStack implements AutoCloseable {
         if (!scope().isAlive()) {
           checkNewest(number, "give its memory back"); // Such an action may have pushed a frame.
           slabs.moveTo(firstSlab, bottom);
+          if (shared) {
+            sharedLifetimes.removeLast();
+          }
           depth--;
           popped = true;
         }

@@ -8,6 +8,8 @@ import static java.util.Objects.requireNonNull;
 import io.arc4j.Consumed;
 import io.arc4j.Deinit;
 import io.arc4j.Strong;
+import io.arc4j.internal.Headroom;
+import io.arc4j.internal.Suppression;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
@@ -19,6 +21,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An allocator of native memory, with a budget and gauges. It needs no closing: each block is freed
@@ -31,8 +34,6 @@ import java.util.Set;
  */
 public final class OffHeap {
   private static final long DEFAULT_ALIGNMENT = 16;
-
-  private static final Deinit<Block> NO_DEINIT = _ -> {};
 
   private final Budget budget;
 
@@ -84,7 +85,7 @@ public final class OffHeap {
    * @throws OutOfMemoryError if the system has none
    */
   public Strong<Block> allocate(long bytes, long alignment) {
-    return newBlock(bytes, alignment, NO_DEINIT);
+    return newBlock(bytes, alignment, /* deinit= */ null);
   }
 
   /**
@@ -119,33 +120,68 @@ public final class OffHeap {
 
   /**
    * Maps the whole of a file. The mapping is not charged to the budget, and keeps no descriptor
-   * open. Unmapping costs what closing a shared arena does. If the file is truncated meanwhile,
-   * reading what it lost throws {@link InternalError}.
+   * open. Unmapping costs what closing a shared arena does.
+   *
+   * <p>This opens the file and closes it again. On POSIX systems, closing any descriptor of a file
+   * drops every lock that the process has on it, SQLite's and {@link FileChannel#lock}'s too. To
+   * map a locked file, pass its channel to {@link #map(FileChannel, FileChannel.MapMode, long,
+   * long)}.
+   *
+   * <p>Do not truncate a mapped file. Reading the lost part with a segment's {@code get} throws
+   * {@link InternalError}. But if native code reads it, or one of the JVM's own routines such as
+   * {@link java.util.zip.CRC32}, the process ends with SIGBUS. If a file may shrink, read it
+   * through its channel instead.
    *
    * @param file a regular file, which may be empty
    * @param mode how to map it; any mode but {@code READ_ONLY} needs the right to write
    * @return the block's first owner
    * @throws IOException if the file cannot be opened or mapped
    */
-  @SuppressWarnings("MustBeClosedChecker") // The block closes it.
   public Strong<Block> map(Path file, FileChannel.MapMode mode) throws IOException {
     requireNonNull(file, "file");
     requireNonNull(mode, "mode");
-    Libc.checkAccess();
+    NativeStartup.ensure();
     // Opening a pipe would block, and a directory fails with a message that explains nothing.
     if (!Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
       throw new FileSystemException(file.toString(), /* other= */ null, "Not a regular file");
     }
     Set<StandardOpenOption> options = mode.equals(READ_ONLY) ? Set.of(READ) : Set.of(READ, WRITE);
+    try (FileChannel channel = FileChannel.open(file, options);
+        Strong<Block> block = map(channel, mode, 0, channel.size())) {
+      channel.close(); // While the block is still guarded.
+      return block.move();
+    }
+  }
+
+  /**
+   * Maps a part of a file that is open, and leaves it open, with its locks. The mapping does not
+   * depend on the channel afterwards. In all else it is like {@link #map(Path,
+   * FileChannel.MapMode)}.
+   *
+   * @param file the file's channel, which stays the caller's
+   * @param mode how to map it, which the channel must allow
+   * @param position where in the file the block starts
+   * @param bytes the size of the block. A file that is open for writing grows to fit.
+   * @return the block's first owner
+   * @throws IllegalArgumentException if the position or the size is negative
+   * @throws IOException if the file cannot be mapped
+   */
+  @SuppressWarnings("MustBeClosedChecker") // The block closes it.
+  public Strong<Block> map(FileChannel file, FileChannel.MapMode mode, long position, long bytes)
+      throws IOException {
+    requireNonNull(file, "file");
+    requireNonNull(mode, "mode");
+    NativeStartup.ensure();
+    Headroom.require(Headroom.TO_START);
     Arena arena = Arena.ofShared();
-    MemorySegment mapping;
-    try (FileChannel channel = FileChannel.open(file, options)) {
-      mapping = channel.map(mode, 0, channel.size(), arena);
+    Storage.Adopted storage;
+    try {
+      storage = new Storage.Adopted(file.map(mode, position, bytes, arena), _ -> arena.close());
     } catch (IOException | RuntimeException | Error failure) {
       arena.close();
       throw failure;
     }
-    return wrap(mapping, _ -> arena.close());
+    return Block.of(storage, storage.address(), bytes, /* deinit= */ null);
   }
 
   /**
@@ -167,24 +203,33 @@ public final class OffHeap {
     if (!memory.scope().isAlive()) {
       throw new IllegalArgumentException("Cannot adopt a segment whose arena is closed.");
     }
+    long bytes = memory.byteSize();
+    Storage storage;
     try {
-      Libc.checkAccess();
+      NativeStartup.ensure();
+      Headroom.require(Headroom.TO_CONTINUE);
       checkAdoptable(memory);
-      budget.charge(memory.byteSize());
-    } catch (RuntimeException refusal) {
-      try (Strong<MemorySegment> _ = Strong.of(memory, free)) {
-        throw refusal;
+      storage =
+          new Storage.Adopted(
+              memory,
+              original -> {
+                try {
+                  free.run(original);
+                } finally {
+                  budget.refund(bytes);
+                }
+              });
+      budget.reserve(bytes);
+    } catch (RuntimeException | Error refusal) {
+      try {
+        Strong.of(memory, free).close(); // If there is no room for the handle, it runs free too.
+      } catch (RuntimeException | Error later) {
+        Suppression.add(refusal, later);
       }
+      throw refusal;
     }
-    return wrap(
-        memory,
-        original -> {
-          try {
-            free.run(original);
-          } finally {
-            budget.refund(original.byteSize());
-          }
-        });
+    budget.confirm(bytes);
+    return Block.of(storage, memory.address(), bytes, /* deinit= */ null);
   }
 
   /**
@@ -205,24 +250,11 @@ public final class OffHeap {
     return budget.peak();
   }
 
-  private Strong<Block> newBlock(long bytes, long alignment, Deinit<Block> deinit) {
+  private Strong<Block> newBlock(long bytes, long alignment, @Nullable Deinit<Block> deinit) {
+    NativeStartup.ensure();
     Libc.checkRequest(bytes, alignment);
-    budget.checkLimit(bytes);
-    long start = Libc.allocate(ExportHeader.BYTES, bytes, alignment);
-    // Only now, so that a request which the system refuses never crowds out another thread's.
-    try {
-      budget.charge(bytes);
-    } catch (OffHeapLimitException overtaken) {
-      Libc.free(start);
-      throw overtaken;
-    }
-    long data = Libc.alignUp(start + ExportHeader.BYTES, alignment);
-    return Block.of(new Storage.Allocated(start, bytes, budget), data, bytes, deinit);
-  }
-
-  private static Strong<Block> wrap(MemorySegment memory, Deinit<MemorySegment> free) {
-    return Block.of(
-        new Storage.Adopted(memory, free), memory.address(), memory.byteSize(), NO_DEINIT);
+    var storage = Storage.Allocated.take(bytes, alignment, budget);
+    return Block.of(storage, storage.data(alignment), bytes, deinit);
   }
 
   private static void checkAdoptable(MemorySegment memory) {

@@ -1,27 +1,27 @@
 package io.arc4j.offheap;
 
 import java.util.ArrayList;
-import java.util.List;
 
 /** A native stack's memory: a row of slabs, and a position in them. One thread uses it. */
 final class Slabs implements AutoCloseable {
   private static final long FIRST_BYTES = 8 * 1024;
   private static final long MAX_DOUBLED_BYTES = 1024 * 1024;
 
-  private record Slab(long start, long end) {
-    static Slab withRoom(long bytes, long alignment) {
-      long start = Libc.allocate(/* header= */ 0, bytes, alignment);
-      return new Slab(start, Libc.alignUp(start, alignment) + bytes);
-    }
-  }
+  private record Slab(long start, long end) {}
 
   // Those after the current one hold nothing.
-  private final List<Slab> slabs = new ArrayList<>(List.of(Slab.withRoom(FIRST_BYTES, 1)));
+  private final ArrayList<Slab> slabs = new ArrayList<>();
 
   // The current slab, and the addresses that bound its free part.
   private int index;
-  private long top = slabs.getFirst().start;
-  private long end = slabs.getFirst().end;
+  private long top;
+  private long end;
+
+  Slabs() {
+    replaceFrom(0, FIRST_BYTES, 1);
+    top = slabs.getFirst().start;
+    end = slabs.getFirst().end;
+  }
 
   int index() {
     return index;
@@ -64,12 +64,23 @@ final class Slabs implements AutoCloseable {
     if (next == slabs.size()
         || !fits(slabs.get(next).start, slabs.get(next).end, bytes, alignment)) {
       long doubled = Math.min(2 * (end - slabs.get(index).start), MAX_DOUBLED_BYTES);
-      // Before the smaller ones are freed, so that a failure changes nothing.
-      Slab larger = Slab.withRoom(Math.max(bytes, doubled), alignment);
-      freeFrom(next);
-      slabs.add(larger);
+      replaceFrom(next, Math.max(bytes, doubled), alignment);
     }
     moveTo(next, slabs.get(next).start);
+  }
+
+  /** Puts one new slab in the place of those from an index on. A failure changes nothing. */
+  private void replaceFrom(int first, long bytes, long alignment) {
+    slabs.ensureCapacity(first + 1);
+    long start = Libc.allocate(/* header= */ 0, bytes, alignment);
+    try {
+      var slab = new Slab(start, Libc.alignUp(start, alignment) + bytes);
+      freeFrom(first);
+      slabs.add(slab);
+    } catch (VirtualMachineError noRoom) {
+      Libc.free(start);
+      throw noRoom;
+    }
   }
 
   private static boolean fits(long from, long to, long bytes, long alignment) {

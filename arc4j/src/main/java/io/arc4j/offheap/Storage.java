@@ -1,6 +1,8 @@
 package io.arc4j.offheap;
 
 import io.arc4j.Deinit;
+import io.arc4j.internal.Fields;
+import io.arc4j.internal.Suppression;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
@@ -9,15 +11,10 @@ import java.lang.ref.Reference;
 
 /** The bytes under a block and its slices, and how to give them back. */
 abstract sealed class Storage {
-  private static final VarHandle PINS;
+  /** The room that allocated memory has before its data, which an export to C may use. */
+  static final long HEADER_BYTES = 16;
 
-  static {
-    try {
-      PINS = MethodHandles.lookup().findVarHandle(Storage.class, "pins", long.class);
-    } catch (ReflectiveOperationException e) {
-      throw new ExceptionInInitializerError(e);
-    }
-  }
+  private static final VarHandle PINS = Fields.find(MethodHandles.lookup(), "pins", long.class);
 
   /*
    * A pin is a hold on the bytes beside the block's own; see Block.own. Few blocks ever have one, so
@@ -56,29 +53,64 @@ abstract sealed class Storage {
 
   abstract void giveBack() throws Exception;
 
+  /** Gives back storage that will get no block, on the way out of a failure. */
+  final void giveBackAfter(Throwable failure) {
+    try {
+      giveBack();
+    } catch (Throwable later) {
+      Suppression.add(failure, later);
+    }
+  }
+
   /** Returns a segment that dies with the arena. The caller keeps the bytes alive until then. */
   abstract MemorySegment lend(long address, long bytes, Arena arena);
 
-  void force(long address, long bytes) {
-    throw new UnsupportedOperationException("force() needs a block that maps a file.");
+  /** Returns a part of the file's own mapping, for an operation that only a mapping has. */
+  MemorySegment mapped(long address, long bytes, String operation) {
+    throw new UnsupportedOperationException(operation + "() needs a block that maps a file.");
   }
 
-  /** Memory from the C allocator, with room for an {@link ExportHeader} before the data. */
+  /** Memory from the C allocator, with room for a header before the data. */
   static final class Allocated extends Storage {
     private final long start;
     private final long charged;
     private final Budget budget;
 
-    Allocated(long start, long charged, Budget budget) {
+    private Allocated(long start, long charged, Budget budget) {
       this.start = start;
       this.charged = charged;
       this.budget = budget;
     }
 
+    /** Charges the budget and takes the memory, or does neither. */
+    static Allocated take(long bytes, long alignment, Budget budget) {
+      budget.reserve(bytes);
+      long start = 0;
+      try {
+        start = Libc.allocate(HEADER_BYTES, bytes, alignment);
+        var storage = new Allocated(start, bytes, budget);
+        budget.confirm(bytes);
+        return storage;
+      } catch (RuntimeException | Error failure) {
+        budget.cancel(bytes);
+        if (start != 0) {
+          Libc.free(start);
+        }
+        throw failure;
+      }
+    }
+
+    long data(long alignment) {
+      return Libc.alignUp(start + HEADER_BYTES, alignment);
+    }
+
     @Override
     void giveBack() {
-      Libc.free(start);
-      budget.refund(charged);
+      try {
+        Libc.free(start);
+      } finally {
+        budget.refund(charged);
+      }
     }
 
     @Override
@@ -95,6 +127,10 @@ abstract sealed class Storage {
     Adopted(MemorySegment original, Deinit<MemorySegment> free) {
       this.original = original;
       this.free = free;
+    }
+
+    long address() {
+      return original.address();
     }
 
     @Override
@@ -117,12 +153,8 @@ abstract sealed class Storage {
     }
 
     @Override
-    void force(long address, long bytes) {
-      if (original.isMapped()) {
-        part(address, bytes).force();
-      } else {
-        super.force(address, bytes);
-      }
+    MemorySegment mapped(long address, long bytes, String operation) {
+      return original.isMapped() ? part(address, bytes) : super.mapped(address, bytes, operation);
     }
 
     private MemorySegment part(long address, long bytes) {

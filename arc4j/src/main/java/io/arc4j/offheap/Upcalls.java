@@ -1,7 +1,11 @@
 package io.arc4j.offheap;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.invoke.MethodType.methodType;
 
+import io.arc4j.Strong;
+import io.arc4j.internal.Log;
+import java.lang.System.Logger.Level;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -9,44 +13,77 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.util.function.LongConsumer;
 
-/** The functions that C calls. They are never freed, since freeing one that is running is fatal. */
+/**
+ * The functions that C calls. They are never freed, since freeing one that is running is fatal.
+ *
+ * <p>So a stub must not refer to the library's classes, or their loader could never be collected.
+ * Each is built from the JDK's own method handles, and holds its Java function weakly. It does hold
+ * the map of exports, which keeps the library loaded for just as long as C has a count.
+ */
 final class Upcalls {
-  static final MemorySegment RETAIN = stub(pointer -> Exports.adjust(pointer, 1));
-  static final MemorySegment RELEASE = stub(pointer -> Exports.adjust(pointer, -1));
-  static final MemorySegment LAST_RELEASE = stub(Exports::lastReleased);
+  private static final LongConsumer ON_RETAIN = guarded(pointer -> Exports.adjust(pointer, 1));
+  private static final LongConsumer ON_RELEASE = guarded(pointer -> Exports.adjust(pointer, -1));
+  private static final LongConsumer ON_LAST_RELEASE = guarded(Exports::lastReleased);
+
+  static final MemorySegment RETAIN = stub(ON_RETAIN);
+  static final MemorySegment RELEASE = stub(ON_RELEASE);
+  static final MemorySegment LAST_RELEASE = stub(ON_LAST_RELEASE);
 
   private Upcalls() {}
 
-  @SuppressWarnings("restricted")
-  private static MemorySegment stub(LongConsumer function) {
-    MethodHandle guarded;
-    try {
-      MethodType type = MethodType.methodType(void.class, LongConsumer.class, MemorySegment.class);
-      guarded = MethodHandles.lookup().findStatic(Upcalls.class, "callGuarded", type);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(e.getMessage(), e);
+  /** Runs the initialisers of all that an export needs, and links its accesses to a header. */
+  static void rehearse() {
+    try (Strong<Block> header = OffHeap.unlimited().allocate(0)) {
+      long pointer = header.get().address;
+      Exports.add(pointer, header, /* header= */ null, LAST_RELEASE);
+      Exports.adjust(pointer, -1);
     }
-    return Linker.nativeLinker()
-        .upcallStub(guarded.bindTo(function), FunctionDescriptor.ofVoid(ADDRESS), Arena.global());
   }
 
-  /** An exception that escaped into C would end the JVM. */
-  @SuppressWarnings("UnusedMethod") // stub() looks it up.
-  private static void callGuarded(LongConsumer function, MemorySegment pointer) {
-    try {
-      if (pointer.address() != 0) {
-        function.accept(pointer.address());
-      }
-    } catch (Throwable failure) {
+  private static LongConsumer guarded(LongConsumer function) {
+    return pointer -> {
       try {
-        System.getLogger("io.arc4j")
-            .log(
-                System.Logger.Level.ERROR, "A retain or release from native code failed.", failure);
-      } catch (Throwable _) {
-        // There is nobody left to tell.
+        if (pointer != 0) {
+          function.accept(pointer);
+        }
+      } catch (Throwable failure) {
+        Log.write(Level.ERROR, "A retain or release from native code failed.", failure);
       }
+    };
+  }
+
+  @SuppressWarnings("restricted")
+  private static MemorySegment stub(LongConsumer function) {
+    MethodHandle accept =
+        MethodHandles.filterArguments(
+            method(LongConsumer.class, "accept", methodType(void.class, long.class)),
+            1,
+            method(MemorySegment.class, "address", methodType(long.class)));
+    MethodHandle target =
+        method(Reference.class, "get", methodType(Object.class))
+            .bindTo(new WeakReference<>(function))
+            .asType(methodType(LongConsumer.class));
+    MethodHandle call = MethodHandles.foldArguments(accept, target);
+    // An exception that escaped into C would end the JVM. This one also ends a call that comes
+    // after the library has been unloaded, when the target is null.
+    MethodHandle ignore = MethodHandles.empty(methodType(void.class, Throwable.class));
+    MethodHandle safe = MethodHandles.catchException(call, Throwable.class, ignore);
+    return Linker.nativeLinker()
+        .upcallStub(
+            MethodHandles.dropArguments(safe, 0, Object.class).bindTo(Exports.entries()),
+            FunctionDescriptor.ofVoid(ADDRESS),
+            Arena.global());
+  }
+
+  private static MethodHandle method(Class<?> type, String name, MethodType signature) {
+    try {
+      return MethodHandles.publicLookup().findVirtual(type, name, signature);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
     }
   }
 }

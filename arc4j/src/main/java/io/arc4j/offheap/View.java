@@ -1,7 +1,7 @@
 package io.arc4j.offheap;
 
 import io.arc4j.Borrowed;
-import io.arc4j.Consumed;
+import io.arc4j.Owner;
 import io.arc4j.Strong;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -17,20 +17,22 @@ import java.lang.foreign.MemorySegment;
  * through a view <i>happens-before</i> the block's deinit. (A view of a handle that someone wrapped
  * around a borrowed block keeps the bytes, but not the deinit, waiting.)
  */
-public final class View implements AutoCloseable {
+public final class View implements Owner {
   // The count keeps the bytes alive while the arena is, and the arena kills the segment. That is a
   // shared arena's safety, and for a confined view it needs no handshake with the other threads.
   private final Strong<Block> owner;
   private final Arena arena;
   private final MemorySegment segment;
 
-  private View(@Consumed Strong<Block> owner, Arena arena) {
-    this.owner = owner;
-    this.arena = arena;
+  @SuppressWarnings("MustBeClosedChecker") // The view closes the arena.
+  private View(Strong<Block> block, boolean shared) {
+    Strong<Block> counted = Block.own(block);
     try {
-      this.segment = owner.get().lend(arena);
+      this.arena = shared ? Arena.ofShared() : Arena.ofConfined();
+      this.segment = counted.get().lend(arena);
+      this.owner = shared ? counted.move() : counted;
     } catch (RuntimeException | Error failure) {
-      try (owner) {
+      try (counted) {
         throw failure;
       }
     }
@@ -43,25 +45,36 @@ public final class View implements AutoCloseable {
    * @param block an owner of the block, which stays the caller's
    * @return the view
    */
-  @SuppressWarnings("MustBeClosedChecker") // The view closes it.
   public static View confined(Strong<Block> block) {
-    return new View(Block.own(block), Arena.ofConfined());
+    return new View(block, /* shared= */ false);
   }
 
   /**
    * Opens a view that any thread can use or close, and that suits asynchronous channels. Closing it
    * takes tens of microseconds, and briefly stops every other thread.
    *
+   * <p>Close it only after its asynchronous operations have ended. The JDK protects a segment only
+   * while an operation is running. If a read of an {@code AsynchronousFileChannel} is still queued,
+   * the close succeeds, and that read's future never completes.
+   *
+   * <p>To end a pending read of an {@code AsynchronousSocketChannel}, call {@code shutdownInput()}
+   * and wait for the read. If you close the channel or cancel the read instead, or it times out,
+   * the JDK never lets go of the segment, and the view can never close.
+   *
    * @param block an owner of the block, which stays the caller's
    * @return the view
    */
-  @SuppressWarnings("MustBeClosedChecker") // The view closes it.
   public static View shared(Strong<Block> block) {
-    return new View(Block.own(block).move(), Arena.ofShared());
+    return new View(block, /* shared= */ true);
   }
 
   /**
    * Lends the block's bytes.
+   *
+   * <p>The JDK does not know this segment as a mapped one, even if the block maps a file. Its own
+   * {@code force} and {@code load} throw. If you cast its buffer to {@code MappedByteBuffer}, that
+   * buffer's {@code force} <b>writes nothing</b>, and does not say so. Call this view's {@link
+   * #force}, {@link #load} and {@link #unload} instead.
    *
    * @return a segment that is alive until this view closes, and read-only if the block is
    */
@@ -79,7 +92,28 @@ public final class View implements AutoCloseable {
    */
   public void force() {
     checkOpen();
-    owner.run(Block::force);
+    owner.run(block -> block.mapped("force").force());
+  }
+
+  /**
+   * Reads the pages of a mapped block into memory, as far as the system allows.
+   *
+   * @throws UnsupportedOperationException if the block does not map a file
+   */
+  public void load() {
+    checkOpen();
+    owner.run(block -> block.mapped("load").load());
+  }
+
+  /**
+   * Tells the system that the pages of a mapped block may leave memory. In a {@code PRIVATE}
+   * mapping, that can discard the changes.
+   *
+   * @throws UnsupportedOperationException if the block does not map a file
+   */
+  public void unload() {
+    checkOpen();
+    owner.run(block -> block.mapped("unload").unload());
   }
 
   /**
@@ -87,8 +121,8 @@ public final class View implements AutoCloseable {
    * closed.
    *
    * @throws IllegalStateException if a native call or a channel is using the segment. The view
-   *     stays open, and may be closed once that has ended. Do not retry in a loop: after an
-   *     asynchronous socket read that timed out or was cancelled, the JDK never lets go.
+   *     stays open, and may be closed once that has ended. Do not retry in a loop, because the JDK
+   *     may never let go: see {@link #shared}.
    * @throws WrongThreadException if the view is confined to another thread; it stays open
    */
   @Override
@@ -108,6 +142,14 @@ public final class View implements AutoCloseable {
       return; // A racing close won. Only that one knows when the last access is over.
     }
     owner.close();
+  }
+
+  Strong<Block> owner() {
+    return owner;
+  }
+
+  boolean isAccessibleBy(Thread thread) {
+    return segment.isAccessibleBy(thread);
   }
 
   private void checkOpen() {

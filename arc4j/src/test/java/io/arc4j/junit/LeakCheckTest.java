@@ -8,6 +8,7 @@ import io.arc4j.Handoff;
 import io.arc4j.Probe;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
+import io.arc4j.Threads;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CyclicBarrier;
@@ -76,7 +77,7 @@ class LeakCheckTest {
 
     @AfterAll
     static void stopIt() {
-      shared.close();
+      new Threads.Pool(shared).close();
     }
 
     @BeforeEach
@@ -88,7 +89,7 @@ class LeakCheckTest {
     @Test
     void innocent() {
       onAnotherThread(() -> take().close());
-      Handoff.submit(shared, take(), _ -> take()).join().close();
+      Handoff.submit(shared, take(), unused -> take()).join().close();
     }
 
     @Test
@@ -98,7 +99,7 @@ class LeakCheckTest {
 
     @Test
     void handoff() {
-      Handoff.submit(shared, take(), _ -> take()).join();
+      Handoff.submit(shared, take(), unused -> take()).join();
     }
 
     @Test
@@ -209,7 +210,7 @@ class LeakCheckTest {
 
     @Test
     void leaky() {
-      try (worker) {
+      try (var unused = new Threads.Pool(worker)) {
         worker.execute(LeakCheckTest::take);
       }
     }

@@ -118,7 +118,7 @@ class CycleReportTest {
       c.get().next = List.of(a.retain());
     }
 
-    assertThat(tracker.report().cycles().getFirst().advice()).contains("probably Node.other,");
+    assertThat(tracker.report().cycles().get(0).advice()).contains("probably Node.other,");
   }
 
   @Test
@@ -140,7 +140,7 @@ class CycleReportTest {
       slot.add(owner.as(Hidden.class));
     }
 
-    assertThat(((Hidden) slot.getFirst()).answer()).isEqualTo(42);
+    assertThat(((Hidden) slot.get(0)).answer()).isEqualTo(42);
     assertThat(paths()).containsExactly("Real.slot[]");
   }
 
@@ -172,8 +172,9 @@ class CycleReportTest {
         through("", AtomicStrong::new),
         through("", handle -> closing(handle, handle.confine())),
         through("", handle -> closing(handle, handle.as(AutoCloseable.class))),
-        through(" → Node(child)", handle -> closing(handle, handle.child(_ -> new Node()))),
-        through(" → String(deinit) → lambda.arg$1", handle -> Strong.of("", _ -> handle.close())),
+        through(" → Node(child)", handle -> closing(handle, handle.child(unused -> new Node()))),
+        through(
+            " → String(deinit) → lambda.arg$1", handle -> Strong.of("", unused -> handle.close())),
         through(
             " → String(deinit)[]", handle -> Strong.build(scope -> scope.own(handle).toString())),
         through(
@@ -207,7 +208,7 @@ class CycleReportTest {
       byField.get().next = byField.retain();
     }
     List<Object> captured = new ArrayList<>();
-    captured.add(Confined.of("value", _ -> captured.clear()));
+    captured.add(Confined.of("value", unused -> captured.clear()));
 
     assertThat(paths()).containsExactly("Node.next", "String(deinit) → lambda.arg$1[]");
   }
@@ -224,7 +225,7 @@ class CycleReportTest {
   @Test
   void theAdviceIsNeverToWeakenAChildsLink() {
     try (Strong<Node> parent = Strong.of(new Node())) {
-      parent.get().other = parent.child(_ -> new Node());
+      parent.get().other = parent.child(unused -> new Node());
     }
 
     assertThat(tracker.report().cycles())
@@ -323,15 +324,15 @@ class CycleReportTest {
 
   @Test
   @SuppressWarnings("JdkObsolete")
-  void theJdksOldSynchronizedCollectionsAreBlindSpots() {
+  void synchronizedCollectionsAreFollowedToo() {
     twoNodes(handle -> new Vector<>(List.of(handle)));
     twoNodes(handle -> new Hashtable<>(Map.of("key", handle)));
+    twoNodes(handle -> Collections.synchronizedList(new ArrayList<>(List.of(handle))));
+    twoNodes(handle -> Collections.synchronizedMap(new HashMap<>(Map.of("key", handle))));
 
-    assertThat(paths()).isEmpty();
-    assertThat(tracker.report().blindSpots())
-        .hasSize(2)
-        .anyMatch(spot -> spot.startsWith("java.util.Vector"))
-        .anyMatch(spot -> spot.startsWith("java.util.Hashtable"));
+    LeakReport report = tracker.report();
+    assertThat(report.cycles().stream().mapToInt(LeakReport.Cycle::count).sum()).isEqualTo(4);
+    assertThat(report.blindSpots()).isEmpty();
   }
 
   @Test
@@ -406,7 +407,7 @@ class CycleReportTest {
     tracker.close();
     try (LeakTracker own = LeakTracker.start()) {
       List<Strong<List<Object>>> nodes =
-          Stream.generate(() -> Strong.<List<Object>>of(new ArrayList<>(), _ -> {}))
+          Stream.generate(() -> Strong.<List<Object>>of(new ArrayList<>(), unused -> {}))
               .limit(size)
               .toList();
       for (int i = random.nextInt(14); i > 0; i--) {

@@ -65,7 +65,7 @@ class NativeRefTest {
   void theFirstExportIgnoresWhatMallocLeftInTheHeader() {
     try (Strong<Block> block = heap.allocate(8)) {
       Libc.memory()
-          .asSlice(block.get().address - ExportHeader.BYTES, ExportHeader.BYTES)
+          .asSlice(block.get().address - Storage.HEADER_BYTES, Storage.HEADER_BYTES)
           .fill((byte) 0x55);
 
       NativeRef.release(NativeRef.exportData(block));

@@ -128,7 +128,7 @@ class TourTest {
             "1 open handle",
             "Lifetimes.forgetTheClose(",
             "on thread closer",
-            "HeapObject.decrementAndMaybeDeinit",
+            "Teardown.run",
             "Strong.close",
             "one owner: LIVE strong=1 weak=0, counts inline",
             "weak(): LIVE strong=1 weak=1, counts in a side table, load() gives the value",

@@ -10,14 +10,15 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(LeakCheck.class)
 class AppTest {
   @Test
-  void works() {
-    System.out.println("arc4j is " + Strong.class.getModule());
+  void works() throws Exception {
+    System.out.println(
+        "On " + Runtime.version().feature() + " arc4j is " + Strong.class.getModule());
     assertEquals(42, App.roundTrip(42));
   }
 
   @Test
   @SuppressWarnings("HandleLeak")
   void leaks() {
-    assertEquals("value", Strong.of("value", _ -> {}).get());
+    assertEquals("value", Strong.of("value", value -> {}).get());
   }
 }

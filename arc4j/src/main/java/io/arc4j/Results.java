@@ -1,0 +1,66 @@
+package io.arc4j;
+
+import io.arc4j.internal.Inspector;
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Teardown;
+import java.lang.reflect.Proxy;
+import org.jspecify.annotations.Nullable;
+
+/** Disposes of results that nobody will receive. */
+final class Results {
+  private Results() {}
+
+  /** Returns the result if it must be closed. Any other may be borrowed, and is left alone. */
+  static @Nullable AutoCloseable ownerIn(@Nullable Object result) {
+    if (result instanceof Owner owner) {
+      return owner;
+    }
+    // A drop-in's proxy cannot implement Owner if no class loader sees both of its interfaces.
+    return result instanceof Proxy && Proxy.getInvocationHandler(result) instanceof Owner
+        ? (AutoCloseable) result
+        : null;
+  }
+
+  static void discard(@Consumed @Nullable Object result) {
+    AutoCloseable owner = ownerIn(result);
+    if (owner != null) {
+      CleanUp.run(CleanUp.CLOSE, owner);
+    }
+  }
+
+  /** Does as {@link #discard} on the way out of a failure, which stays the one to be thrown. */
+  static void discardAfter(Throwable failure, @Consumed @Nullable Object result) {
+    CleanUp.reject(ownerIn(result), failure);
+  }
+
+  /** Closes and refuses an owner that another thread would have to close, and could not. */
+  static void refuseIfConfined(@Nullable Object result, String where) {
+    if (result instanceof Owner owner && Inspector.isConfined(owner)) {
+      try {
+        throw Misuse.confined(owner, where);
+      } catch (RuntimeException | Error refusal) {
+        CleanUp.reject(owner, refusal);
+        throw refusal;
+      }
+    }
+  }
+
+  /** Applies {@code body} under the caller's strong count, and then gives that count up. */
+  static <T, R extends @Nullable Object, X extends Throwable> R applyAndRelease(
+      ControlBlock<T> object, Use<? super T, ? extends R, X> body) throws X {
+    R result;
+    try {
+      result = body.apply(object.ownedValue());
+    } catch (Throwable failure) {
+      Teardown.releaseAfter(failure, object);
+      throw failure;
+    }
+    try {
+      Teardown.release(object);
+    } catch (RuntimeException | Error failure) {
+      discardAfter(failure, result);
+      throw failure;
+    }
+    return result;
+  }
+}

@@ -1,0 +1,85 @@
+package io.arc4j;
+
+import io.arc4j.internal.Counted;
+import io.arc4j.internal.Headroom;
+import io.arc4j.internal.Inspector;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Prepares the library before its first handle exists.
+ *
+ * <p>The JVM loads, initialises and links code when it first runs, and that takes stack and heap. A
+ * first close may have neither. Worse, a class whose initialiser fails can never be used again. So
+ * a class that users can call first has no initialiser, and each of its factories comes here.
+ */
+final class Startup {
+  private static volatile boolean isReady;
+
+  private Startup() {}
+
+  /** If this throws for lack of stack or heap, the next call tries again. */
+  static void ensure() {
+    if (!isReady) {
+      prepare();
+    }
+  }
+
+  private static void prepare() {
+    Headroom.requireToInitialize();
+    synchronized (Startup.class) {
+      if (isReady) {
+        return;
+      }
+      Inspector.register(new HandleInspector());
+      isReady = true;
+    }
+    try {
+      rehearse();
+    } catch (DeinitException | IllegalArgumentException expected) {
+      // The second is for a wrong -Darc4j.leaks, which the caller's own handle will now report.
+    }
+  }
+
+  /** Runs each way of closing once, and ends with a deinit that fails. */
+  private static void rehearse() {
+    try (Scope scope = Scope.open()) {
+      scope.own(() -> {
+        throw new IOException();
+      });
+      Strong<Scope> owner = Strong.of(Scope.open());
+      scope.own(owner.unowned());
+      scope.own(owner.confine());
+      scope.own(new AtomicStrong<>(owner.child(parent -> Scope.open())));
+      scope.own(new AtomicWeak<>(owner));
+      scope.own(owner.weak());
+      owner.unowned().close();
+      owner.retain().close();
+      scope.own(owner);
+      Strong.of(Scope.open(), Scope::close, Scope::cancel).close();
+    }
+  }
+
+  private static final class HandleInspector extends Inspector {
+    @Override
+    protected @Nullable Counted findTarget(Object owner) {
+      if (owner instanceof Strong<?> handle) {
+        return handle.object;
+      } else if (owner instanceof Weak<?> handle) {
+        return handle.table;
+      } else if (owner instanceof Unowned<?> handle) {
+        return handle.object;
+      } else if (owner instanceof Confined<?> handle) {
+        return handle.family;
+      } else if (owner instanceof AtomicStrong<?> variable) {
+        return variable.peekObject();
+      }
+      return DropIns.targetOf(owner);
+    }
+
+    @Override
+    protected boolean findsConfined(Object owner) {
+      return owner instanceof Confined;
+    }
+  }
+}

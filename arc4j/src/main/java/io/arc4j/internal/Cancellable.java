@@ -1,0 +1,87 @@
+package io.arc4j.internal;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A thread that remembers having been cancelled. Its interrupt flag does not: the exception that
+ * ends a wait clears it.
+ */
+public abstract class Cancellable {
+  // Not a ThreadLocal, whose first use on a thread allocates. A teardown looks here.
+  private static final Map<Thread, Cancellable> RUNNING = new ConcurrentHashMap<>();
+
+  // How many of those are cancelled. While none is, a teardown does not look.
+  private static final AtomicInteger CANCELLED = new AtomicInteger();
+
+  protected final Thread thread = Platform.newForkThread(this::runThenEnd);
+
+  // Each goes from false to true, under this object's monitor.
+  private volatile boolean cancelled;
+  private boolean ended;
+
+  // The thread is inside a deinit that began after the cancellation. Only the thread touches this.
+  boolean hidden;
+
+  /** Returns the one that this thread runs, if any. */
+  public static @Nullable Cancellable current() {
+    return RUNNING.get(Thread.currentThread());
+  }
+
+  /** Returns the one that this thread runs, if it is cancelled and that is not hidden. */
+  static @Nullable Cancellable currentIfCancelled() {
+    Cancellable current = CANCELLED.get() == 0 ? null : current();
+    return current != null && current.cancelled && !current.hidden ? current : null;
+  }
+
+  protected abstract void run();
+
+  /** Starts the thread. If this throws, it has not started. */
+  public final void start() {
+    try {
+      RUNNING.put(thread, this);
+      thread.start();
+    } catch (RuntimeException | Error failure) {
+      end();
+      throw failure;
+    }
+  }
+
+  /** Records the cancellation, and leaves the interrupt to the caller. True the first time. */
+  public final synchronized boolean markCancelled() {
+    if (cancelled) {
+      return false;
+    }
+    if (!ended) {
+      CANCELLED.incrementAndGet();
+    }
+    cancelled = true;
+    return true;
+  }
+
+  public final boolean isCancelled() {
+    return cancelled;
+  }
+
+  public final void interrupt() {
+    thread.interrupt();
+  }
+
+  private void runThenEnd() {
+    try {
+      run();
+    } finally {
+      end();
+    }
+  }
+
+  private synchronized void end() {
+    ended = true;
+    if (cancelled) {
+      CANCELLED.decrementAndGet();
+    }
+    RUNNING.remove(thread);
+  }
+}

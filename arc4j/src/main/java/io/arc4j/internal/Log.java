@@ -1,0 +1,22 @@
+package io.arc4j.internal;
+
+import java.lang.System.Logger.Level;
+import org.jspecify.annotations.Nullable;
+
+/** Reports what has no caller or future to go to. */
+public final class Log {
+  private Log() {}
+
+  public static void unclaimed(Throwable failure) {
+    write(Level.WARNING, "A task or its clean-up failed, with nobody left to tell.", failure);
+  }
+
+  /** Never throws: a broken logger must not stop a clean-up, or reach native code. */
+  public static void write(Level level, String message, @Nullable Throwable failure) {
+    try {
+      System.getLogger("io.arc4j").log(level, message, failure);
+    } catch (RuntimeException | Error broken) {
+      // There is nowhere else to report it.
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package io.arc4j.internal;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.util.concurrent.ThreadFactory;
+
+/** Everything that differs between Java 17 and Java 21, as constants that the JIT folds. */
+public final class Platform {
+  private static final boolean IS_21 = Runtime.version().feature() >= 21;
+
+  private static final MethodHandle THREAD_ID;
+  private static final MethodHandle NEW_WRONG_THREAD;
+  private static final ThreadFactory FORK_THREADS;
+
+  static {
+    try {
+      MethodHandles.Lookup lookup = MethodHandles.publicLookup();
+      THREAD_ID =
+          lookup.findVirtual(Thread.class, IS_21 ? "threadId" : "getId", methodType(long.class));
+      NEW_WRONG_THREAD =
+          lookup.findConstructor(
+              IS_21 ? Class.forName("java.lang.WrongThreadException") : IllegalStateException.class,
+              methodType(void.class, String.class));
+      FORK_THREADS = IS_21 ? virtualThreads() : Platform::newDaemon;
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
+    }
+  }
+
+  // Before Java 21 the only id is getId(), and a subclass can make two threads return the same one.
+  private static final ClassValue<Boolean> HAS_TRUE_ID =
+      new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+          try {
+            return type.getMethod("getId").getDeclaringClass() == Thread.class;
+          } catch (NoSuchMethodException | LinkageError unreadable) {
+            return false;
+          }
+        }
+      };
+
+  private Platform() {}
+
+  /** Returns a positive number that no other thread has, or {@code fallback} if there is none. */
+  public static long currentThreadId(long fallback) {
+    Thread thread = Thread.currentThread();
+    return IS_21 || thread.getClass() == Thread.class || HAS_TRUE_ID.get(thread.getClass())
+        ? idOf(thread)
+        : fallback;
+  }
+
+  /** Returns an unstarted thread: a virtual one from Java 21 on, and a daemon before. */
+  public static Thread newForkThread(Runnable task) {
+    return FORK_THREADS.newThread(task);
+  }
+
+  /** Returns a {@code WrongThreadException}, or before Java 21 an IllegalStateException. */
+  public static RuntimeException wrongThread(String message) {
+    try {
+      return (RuntimeException) NEW_WRONG_THREAD.invoke(message);
+    } catch (Throwable e) {
+      throw Suppression.rethrow(e);
+    }
+  }
+
+  /** Returns the thread's id. Before Java 21 it is only good enough to show to a person. */
+  public static long idOf(Thread thread) {
+    try {
+      return (long) THREAD_ID.invokeExact(thread);
+    } catch (Throwable e) {
+      throw Suppression.rethrow(e);
+    }
+  }
+
+  private static Thread newDaemon(Runnable task) {
+    var thread = new Thread(task, "arc4j-fork");
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  private static ThreadFactory virtualThreads() throws ReflectiveOperationException {
+    Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
+    return (ThreadFactory)
+        Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
+  }
+}

@@ -1,0 +1,402 @@
+package io.arc4j.internal.count;
+
+import static io.arc4j.internal.count.CountWord.DONE;
+import static io.arc4j.internal.count.CountWord.HANDED_OFF;
+import static io.arc4j.internal.count.CountWord.IMMORTAL;
+import static io.arc4j.internal.count.CountWord.MAX_UNOWNED;
+import static io.arc4j.internal.count.CountWord.ONE_STRONG;
+import static io.arc4j.internal.count.CountWord.ONE_UNOWNED;
+import static io.arc4j.internal.count.CountWord.PROMOTED;
+import static io.arc4j.internal.count.CountWord.canAddStrong;
+import static io.arc4j.internal.count.CountWord.canSubtractStrong;
+import static io.arc4j.internal.count.CountWord.hasAny;
+import static io.arc4j.internal.count.CountWord.hasNoCounts;
+import static io.arc4j.internal.count.CountWord.isLastStrong;
+import static io.arc4j.internal.count.CountWord.isPromoted;
+import static io.arc4j.internal.count.CountWord.strong;
+import static io.arc4j.internal.count.CountWord.unowned;
+import static java.util.Objects.requireNonNull;
+
+import io.arc4j.internal.Counted;
+import io.arc4j.internal.Fields;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An object's value and counts, which its strong and unowned handles share. A subclass adds the
+ * value's clean-up. Once the strong count is zero, the block is a {@link Step} of a teardown.
+ */
+public abstract class ControlBlock<T> implements Counted, Step {
+  /*
+   * Every update loads the word and compare-and-sets it, so nothing is ever added and then taken
+   * back: a count that has reached zero is never seen above it again. An update that finds PROMOTED
+   * goes to the side table instead.
+   *
+   * The strong count's last decrement elects the thread that runs the deinit. Free needs both DONE
+   * and an unowned count of zero. Those share a word, so exactly one update completes the pair, and
+   * its thread runs free. Successive updates of a word form a chain of volatile reads and writes,
+   * and promotion continues the chain in the side table. That is why each close happens-before the
+   * deinit, and the deinit and each unowned close happen-before free.
+   *
+   * A word whose two counts are zero never changes again. docs/internals.md has the whole protocol.
+   *
+   * No update calls a method after its compare-and-set has succeeded. So an update that throws,
+   * even StackOverflowError, has changed nothing.
+   */
+
+  // What decrement returns. Not an enum: the JIT folds a caller's tests of an int into the branches
+  // that produce it, but compares references again.
+
+  /** The count was given up, and the object lives on. */
+  public static final int SHARED = 0;
+
+  /** The last count was given up. The caller must tear the object down. */
+  public static final int LAST = 1;
+
+  /** Nothing changed, because the word had a flag that the caller asked to stop at. */
+  public static final int REFUSED = 2;
+
+  private static final VarHandle WORD = Fields.find(MethodHandles.lookup(), "word", long.class);
+  private static final VarHandle SIDE =
+      Fields.find(MethodHandles.lookup(), "side", SideTable.class);
+
+  // | unowned (31) | DONE | PROMOTED | IMMORTAL | strong (29) | HANDED_OFF |
+  private volatile long word;
+
+  // Set once, before PROMOTED. It may be set while the counts are still inline: only PROMOTED
+  // tells.
+  private volatile @Nullable SideTable<T> side;
+
+  // Set before the first strong handle exists, and cleared at FREED so that stale handles keep
+  // nothing reachable. Whoever holds a count sees it set; anyone else may see null.
+  private @Nullable T value;
+
+  /** Makes an object with one strong count, which is the caller's. */
+  protected ControlBlock(T value) {
+    this(value, /* immortal= */ false);
+  }
+
+  protected ControlBlock(T value, boolean immortal) {
+    this.value = value;
+    // Plain, which spares creation a fence. Another thread gets here only through a handle's final
+    // field, whose freeze follows this store. Partner: that field's read. Test: PublicationRaces.
+    WORD.set(this, (long) (immortal ? ONE_STRONG | IMMORTAL : ONE_STRONG));
+  }
+
+  /** Makes an object that has a side table but, until {@link #initialize}, no value or owner. */
+  @SuppressWarnings("this-escape") // Only to its own side table.
+  protected ControlBlock() {
+    word = PROMOTED;
+    side = SideTable.unborn(this);
+  }
+
+  /** Sets the value of an object that has none yet, and adds a strong count for the caller. */
+  public final void initialize(T value) {
+    this.value = value;
+    table().initialize(value.getClass());
+  }
+
+  /** Ends the life of an object that will never get a value. */
+  public final void abandon() {
+    table().abandon();
+  }
+
+  // The clean-up. A teardown calls each of deinit, free and takeParent once, in that order.
+
+  protected abstract void deinit(T value) throws Exception;
+
+  protected boolean hasFree() {
+    return false;
+  }
+
+  protected void free(T value) throws Exception {}
+
+  /** Hands over this object's strong count of its parent, if it has one. */
+  protected @Nullable ControlBlock<?> takeParent() {
+    return null;
+  }
+
+  /** Returns the class of a value that has been cleared. */
+  protected abstract Class<?> formerType();
+
+  /** Returns the unchecked exception that a close throws for a failure of the clean-up. */
+  protected abstract Throwable wrap(Throwable thrown);
+
+  /** Undoes {@link #wrap}. */
+  protected abstract Throwable unwrap(Throwable unchecked);
+
+  // The value
+
+  @Override
+  public final @Nullable T peekValue() {
+    return value;
+  }
+
+  /** Returns the value to a caller that holds a strong count. */
+  public final T ownedValue() {
+    return requireNonNull(value);
+  }
+
+  @Override
+  public final Class<?> type() {
+    T current = value;
+    if (current != null) {
+      return current.getClass();
+    }
+    VarHandle.acquireFence(); // Partner: the fence in clearValue.
+    return formerType();
+  }
+
+  final void clearValue() {
+    VarHandle.releaseFence(); // Whoever finds no value finds its type.
+    value = null;
+  }
+
+  public final boolean isImmortal() {
+    return hasAny(word, IMMORTAL);
+  }
+
+  @Override
+  public final boolean hasOwner() {
+    long current = word;
+    return isPromoted(current) ? table(current).hasOwner() : strong(current) > 0;
+  }
+
+  public final Counts counts() {
+    long current = word;
+    if (isPromoted(current)) {
+      return table(current).counts();
+    }
+    long strong = hasAny(current, IMMORTAL) ? Long.MAX_VALUE : strong(current);
+    boolean done = hasAny(current, DONE) || (hasNoCounts(current) && value == null);
+    return new Counts(strong > 0, done, strong, unowned(current), 0, /* promoted= */ false);
+  }
+
+  // The strong count
+
+  // Each operation on it makes one attempt at the usual case, in a method small enough to inline.
+
+  /** Adds a strong count, unless there is none left. */
+  public final boolean tryIncrement() {
+    long current = word;
+    boolean added =
+        canAddStrong(current)
+            ? casWord(current, current + ONE_STRONG)
+            : isPromoted(current) && requireNonNull(side).incrementOnce();
+    return added || tryIncrementSlowly();
+  }
+
+  private boolean tryIncrementSlowly() {
+    for (int attempt = 1; ; attempt++) {
+      long current = word;
+      if (isPromoted(current)) {
+        return table(current).tryIncrement();
+      } else if (hasAny(current, IMMORTAL)) {
+        return true;
+      } else if (strong(current) == 0) {
+        return false;
+      } else if (!canAddStrong(current)) {
+        promote();
+      } else if (casWord(current, current + ONE_STRONG)) {
+        return true;
+      } else {
+        Backoff.before(attempt);
+      }
+    }
+  }
+
+  /**
+   * Gives up the caller's strong count, unless the word has a flag of {@code stopAt}. It leaves any
+   * teardown to the caller.
+   */
+  public final int decrement(int stopAt) {
+    long current = word;
+    if (canSubtractStrong(current, stopAt)) {
+      if (!isLastStrong(current)) {
+        if (casWord(current, current - ONE_STRONG)) {
+          return SHARED;
+        }
+      } else if (side == null && casWord(current, current - ONE_STRONG)) {
+        return LAST;
+      }
+    } else if (isPromoted(current)) {
+      if (requireNonNull(side).decrementOnce(stopAt)) {
+        return SHARED;
+      }
+    } else if (hasAny(current, stopAt)) {
+      return REFUSED;
+    }
+    return decrementSlowly(stopAt);
+  }
+
+  /** Gives up the caller's strong count. Returns this object if the caller must tear it down. */
+  public final @Nullable Step decrementToStep() {
+    return decrement(/* stopAt= */ 0) == LAST ? this : null;
+  }
+
+  private int decrementSlowly(int stopAt) {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (isPromoted(current)) {
+        return table(current).decrement(stopAt);
+      } else if (hasAny(current, stopAt)) {
+        return REFUSED;
+      } else if (hasAny(current, IMMORTAL)) {
+        return SHARED;
+      }
+      int outcome = isLastStrong(current) ? LAST : SHARED;
+      SideTable<T> table = side;
+      if (outcome == LAST && table != null) {
+        table.beforeLastDecrement();
+      }
+      if (casWord(current, current - ONE_STRONG)) {
+        return outcome;
+      }
+    }
+  }
+
+  /**
+   * Takes the strong count to zero, if it is one and nothing else holds or has watched the object.
+   * The caller must then tear it down.
+   */
+  protected final boolean tryRetire() {
+    long current = word;
+    if ((current & ~HANDED_OFF) != ONE_STRONG || side != null) {
+      return false;
+    }
+    return casWord(current, current - ONE_STRONG);
+  }
+
+  /** Sets HANDED_OFF, unless there is no strong count left. */
+  public final boolean tryHandOff() {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (isPromoted(current)) {
+        return table(current).tryHandOff();
+      } else if (strong(current) == 0) {
+        return false;
+      } else if (hasAny(current, HANDED_OFF) || casWord(current, current | HANDED_OFF)) {
+        return true;
+      }
+    }
+  }
+
+  // The unowned count
+
+  /** Adds an unowned count, unless it is too late for one. */
+  public final boolean tryIncrementUnowned() {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (isPromoted(current)) {
+        return table(current).tryIncrementUnowned();
+      } else if (hasNoCounts(current)) {
+        return false;
+      } else if (unowned(current) == MAX_UNOWNED) {
+        promote();
+      } else if (casWord(current, current + ONE_UNOWNED)) {
+        return true;
+      }
+    }
+  }
+
+  /** Gives up the caller's unowned count. Returns whether the caller must run free. */
+  public final boolean decrementUnowned() {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (isPromoted(current)) {
+        return table(current).decrementUnowned();
+      }
+      boolean isLast = hasAny(current, DONE) && unowned(current) == 1;
+      if (casWord(current, current - ONE_UNOWNED)) {
+        return isLast;
+      }
+    }
+  }
+
+  /**
+   * Records the end of the deinit. Returns whether the caller must run free. A word with no counts
+   * needs no DONE, as nobody else can come to free the object; counts() goes by the cleared value.
+   */
+  final boolean finishDeinit(@Nullable Throwable failure) {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (isPromoted(current)) {
+        return table(current).finishDeinit(failure);
+      } else if (hasNoCounts(current)) {
+        return true;
+      } else if (casWord(current, current | DONE)) {
+        return false;
+      }
+    }
+  }
+
+  // Promotion
+
+  /**
+   * Moves the counts to the side table, if they are not there yet, and returns it. Returns null if
+   * both inline counts reached zero first.
+   */
+  public final @Nullable SideTable<T> promote() {
+    attachTable();
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = word;
+      if (isPromoted(current)) {
+        return table(current);
+      } else if (hasNoCounts(current)) {
+        return null;
+      } else if (casWord(current, current | PROMOTED)) {
+        return table(current);
+      }
+    }
+  }
+
+  /** Returns the side table, which it makes if there is none. It moves no count there. */
+  final SideTable<T> attachTable() {
+    if (side == null) {
+      SIDE.compareAndSet(this, null, new SideTable<>(this));
+    }
+    return requireNonNull(side);
+  }
+
+  /** Returns the frame that tears this object down, if its teardown is not the plain one. */
+  final @Nullable Frame plan() {
+    SideTable<T> table = side;
+    return table == null ? null : table.plan();
+  }
+
+  /** Returns the side table, filled. The thread that set PROMOTED may have stalled before that. */
+  private SideTable<T> table(long frozenWord) {
+    SideTable<T> table = requireNonNull(side);
+    table.fillFrom(frozenWord);
+    return table;
+  }
+
+  /** Returns the side table of an object that is known to have one. */
+  public final SideTable<T> table() {
+    return table(word);
+  }
+
+  /**
+   * For tests, which cannot afford a billion handles: adds or removes counts that no handle holds.
+   * No other thread may be at work, and the counts must stay within their limits.
+   */
+  public final void addPhantomCounts(long strong, long unowned) {
+    if (isPromoted(word)) {
+      table().addPhantomCounts(strong, unowned);
+    } else {
+      WORD.getAndAdd(this, strong * ONE_STRONG + unowned * ONE_UNOWNED);
+    }
+  }
+
+  /** The only call site, so that the first update links it for all, and no close allocates. */
+  private boolean casWord(long expected, long next) {
+    return WORD.compareAndSet(this, expected, next);
+  }
+}

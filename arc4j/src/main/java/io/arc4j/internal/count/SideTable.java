@@ -1,0 +1,301 @@
+package io.arc4j.internal.count;
+
+import static io.arc4j.internal.count.CountWord.HANDED_OFF;
+import static io.arc4j.internal.count.CountWord.hasAny;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.arc4j.internal.Counted;
+import io.arc4j.internal.Fields;
+import io.arc4j.internal.Headroom;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The counts of a promoted object, and all that its weak handles point at. Methods that share a
+ * name with one of {@link ControlBlock} do the same job, on a word for each count.
+ */
+public final class SideTable<T> implements Counted {
+  private static final int FLAG_BITS = 3;
+  private static final long ONE = 1L << FLAG_BITS;
+  public static final long MAX_COUNT = Long.MAX_VALUE >>> FLAG_BITS;
+
+  /** The sign, so that a test for a count above zero also rules out an immortal object. */
+  private static final long IMMORTAL = Long.MIN_VALUE;
+
+  private static final long DONE = 1;
+
+  /** The strong word of an object that has no value yet. */
+  private static final long UNBORN = 1 << 1;
+
+  /** A word that has not been copied from the inline word yet. No word returns to this value. */
+  private static final long EMPTY = 1 << 2;
+
+  private static final VarHandle STRONG = Fields.find(MethodHandles.lookup(), "strong", long.class);
+  private static final VarHandle UNOWNED =
+      Fields.find(MethodHandles.lookup(), "unowned", long.class);
+  private static final VarHandle WEAK = Fields.find(MethodHandles.lookup(), "weak", long.class);
+  private static final VarHandle WAITERS =
+      Fields.find(MethodHandles.lookup(), "waiters", CountDownLatch.class);
+  private static final VarHandle PLAN = Fields.find(MethodHandles.lookup(), "plan", Frame.class);
+
+  // EMPTY, UNBORN, or | IMMORTAL | count (60) | 0 0 | HANDED_OFF |    count == 0 is final
+  private volatile long strong = EMPTY;
+
+  // EMPTY, or | 0 | count (60) | 0 0 | DONE |                    DONE with count == 0 is final
+  private volatile long unowned = EMPTY;
+
+  // Only counts() reads it, as the collector frees the table. 2^63 increments take centuries.
+  private volatile long weak;
+
+  // Null from FREED on.
+  private volatile @Nullable ControlBlock<T> object;
+
+  // What the deinit threw. Written before DONE and read after it.
+  private volatile @Nullable Throwable failure;
+
+  // Made by the first thread to await the deinit.
+  private volatile @Nullable CountDownLatch waiters;
+
+  // Set at most once, by a thread that holds a strong count.
+  private volatile @Nullable Frame plan;
+
+  // For error messages, which outlive the object.
+  private volatile Class<?> type;
+
+  SideTable(ControlBlock<T> object) {
+    this.object = object;
+    this.type = object.type();
+  }
+
+  static <T> SideTable<T> unborn(ControlBlock<T> object) {
+    var table = new SideTable<>(object);
+    table.strong = UNBORN;
+    table.unowned = 0;
+    return table;
+  }
+
+  // An unborn object has only weak handles, and they write neither word, so stores are enough.
+
+  void initialize(Class<?> type) {
+    this.type = type;
+    strong = ONE;
+  }
+
+  void abandon() {
+    strong = 0;
+    finishDeinit(/* failure= */ null);
+  }
+
+  /**
+   * Copies the counts from the frozen inline word, unless that has been done. Any number of threads
+   * may race here: they all copy the same values, and only the first copy of each word lands.
+   */
+  void fillFrom(long frozenWord) {
+    if (unowned == EMPTY) {
+      long strongFlags =
+          (frozenWord & HANDED_OFF) | (hasAny(frozenWord, CountWord.IMMORTAL) ? IMMORTAL : 0);
+      casStrong(EMPTY, CountWord.strong(frozenWord) * ONE | strongFlags);
+      casUnowned(
+          EMPTY,
+          CountWord.unowned(frozenWord) * ONE | (hasAny(frozenWord, CountWord.DONE) ? DONE : 0));
+    }
+  }
+
+  @Override
+  public Counted canonical() {
+    ControlBlock<T> current = object;
+    return current == null ? this : current;
+  }
+
+  @Override
+  public Class<?> type() {
+    return type;
+  }
+
+  @Override
+  public boolean hasOwner() {
+    return count(strong) > 0;
+  }
+
+  public Counts counts() {
+    long strongWord = strong;
+    long unownedWord = unowned;
+    long owners = hasAny(strongWord, IMMORTAL) ? Long.MAX_VALUE : count(strongWord);
+    boolean live = owners > 0 || strongWord == UNBORN;
+    return new Counts(
+        live, hasAny(unownedWord, DONE), owners, count(unownedWord), weak, /* promoted= */ true);
+  }
+
+  @Nullable Frame plan() {
+    return plan;
+  }
+
+  /** Returns the plan that is set now, which is this one unless there was an earlier. */
+  Frame offerPlan(Frame fresh) {
+    var earlier = (Frame) PLAN.compareAndExchange(this, (Frame) null, fresh);
+    return earlier == null ? fresh : earlier;
+  }
+
+  /** Others may wait for this teardown, so it must not start with too little stack to end. */
+  void beforeLastDecrement() {
+    if (plan != null || waiters != null) {
+      Headroom.require(Headroom.TO_START);
+    }
+  }
+
+  // The strong count
+
+  /** Returns the object, or null once it has been freed. It may have no owner. */
+  public @Nullable ControlBlock<T> peekObject() {
+    return object;
+  }
+
+  /** One attempt at the usual case. It fails on an EMPTY word, so the table need not be filled. */
+  boolean incrementOnce() {
+    long current = strong;
+    return current + ONE >= 2 * ONE && casStrong(current, current + ONE);
+  }
+
+  /** Likewise. It leaves the last count to {@link #decrement}. */
+  boolean decrementOnce(int stopAt) {
+    long current = strong;
+    return current >= 2 * ONE && !hasAny(current, stopAt) && casStrong(current, current - ONE);
+  }
+
+  boolean tryIncrement() {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = strong;
+      if (count(current) == 0) {
+        return false;
+      } else if (hasAny(current, IMMORTAL) || casStrong(current, plusOne(current))) {
+        return true;
+      }
+    }
+  }
+
+  int decrement(int stopAt) {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = strong;
+      if (hasAny(current, stopAt)) {
+        return ControlBlock.REFUSED;
+      } else if (hasAny(current, IMMORTAL)) {
+        return ControlBlock.SHARED;
+      }
+      int outcome = count(current) == 1 ? ControlBlock.LAST : ControlBlock.SHARED;
+      if (outcome == ControlBlock.LAST) {
+        beforeLastDecrement();
+      }
+      if (casStrong(current, current - ONE)) {
+        return outcome;
+      }
+    }
+  }
+
+  boolean tryHandOff() {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = strong;
+      if (count(current) == 0) {
+        return false;
+      } else if (hasAny(current, HANDED_OFF) || casStrong(current, current | HANDED_OFF)) {
+        return true;
+      }
+    }
+  }
+
+  // The unowned count
+
+  boolean tryIncrementUnowned() {
+    for (int attempt = 0; ; attempt++) {
+      Backoff.before(attempt);
+      long current = unowned;
+      if (current == DONE) {
+        return false;
+      } else if (casUnowned(current, plusOne(current))) {
+        return true;
+      }
+    }
+  }
+
+  boolean decrementUnowned() {
+    boolean freed = addUnowned(-ONE) == DONE;
+    if (freed) {
+      object = null;
+    }
+    return freed;
+  }
+
+  boolean finishDeinit(@Nullable Throwable failure) {
+    this.failure = failure;
+    boolean freed = addUnowned(DONE) == DONE;
+    if (freed) {
+      object = null;
+    }
+    CountDownLatch latch = waiters;
+    if (latch != null) {
+      latch.countDown();
+    }
+    return freed;
+  }
+
+  // The weak count
+
+  public void addWeak(long delta) {
+    WEAK.getAndAdd(this, delta);
+  }
+
+  /** Returns whether the deinit is over. */
+  public boolean awaitDeinit(Duration timeout) throws InterruptedException {
+    var fresh = new CountDownLatch(1);
+    var earlier = (CountDownLatch) WAITERS.compareAndExchange(this, null, fresh);
+    CountDownLatch latch = earlier == null ? fresh : earlier;
+    // We write `waiters` and then read DONE; finishDeinit writes DONE and then reads `waiters`. All
+    // four are volatile, so one side sees the other. Test: LifeCycleRaces.AwaitAgainstLastClose.
+    return hasAny(unowned, DONE) || latch.await(NANOSECONDS.convert(timeout), NANOSECONDS);
+  }
+
+  /** Returns what the deinit threw, once it is over. */
+  public @Nullable Throwable failure() {
+    return failure;
+  }
+
+  void addPhantomCounts(long strong, long unowned) {
+    STRONG.getAndAdd(this, strong * ONE);
+    UNOWNED.getAndAdd(this, unowned * ONE);
+  }
+
+  // One call site for each kind of update, as in ControlBlock.
+
+  private boolean casStrong(long expected, long next) {
+    return STRONG.compareAndSet(this, expected, next);
+  }
+
+  private boolean casUnowned(long expected, long next) {
+    return UNOWNED.compareAndSet(this, expected, next);
+  }
+
+  private long addUnowned(long delta) {
+    return (long) UNOWNED.getAndAdd(this, delta) + delta;
+  }
+
+  private static long count(long word) {
+    return (word >>> FLAG_BITS) & MAX_COUNT;
+  }
+
+  private long plusOne(long word) {
+    long next = word + ONE;
+    if (next < 0) {
+      throw new IllegalStateException(
+          type.getTypeName()
+              + " has too many open handles (limit="
+              + MAX_COUNT
+              + "). Close each handle when its owner is done.");
+    }
+    return next;
+  }
+}

@@ -26,6 +26,7 @@
     <maven.compiler.release>22</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <errorprone.version>2.53.0</errorprone.version>
+    <junit.version>5.14.5</junit.version>
     <rocksdb.version>11.8.1</rocksdb.version>
     <netty.version>4.2.21.Final</netty.version>
     <failIfNoTests>true</failIfNoTests>
@@ -62,7 +63,7 @@
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
-        <version>5.14.5</version>
+        <version>${junit.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>

@@ -12,6 +12,10 @@
   <artifactId>arc4j</artifactId>
   <description>Handles that close a shared resource the moment its last owner lets go.</description>
 
+  <properties>
+    <excludedGroups>slow</excludedGroups>
+  </properties>
+
   <dependencies>
     <dependency>
       <!-- For LeakCheck alone, whose users have it. -->
@@ -41,6 +45,12 @@
       <groupId>org.jetbrains.lincheck</groupId>
       <artifactId>lincheck</artifactId>
       <version>3.7</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+      <version>9.9.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -110,6 +120,7 @@
               <testExcludes>
                 <exclude>**/offheap/**</exclude>
                 <exclude>**/soak/**</exclude>
+                <exclude>**/faults/**</exclude>
               </testExcludes>
             </configuration>
           </execution>
@@ -123,6 +134,7 @@
               <testIncludes>
                 <include>**/offheap/**</include>
                 <include>**/soak/**</include>
+                <include>**/faults/**</include>
               </testIncludes>
               <compilerArgs combine.children="append">
                 <arg>-implicit:none</arg>
@@ -204,12 +216,24 @@
                     <exclude>**/*LincheckTest.java</exclude>
                     <exclude>**/offheap/**</exclude>
                     <exclude>**/soak/**</exclude>
+                    <exclude>**/faults/**</exclude>
                   </excludes>
                 </configuration>
               </execution>
             </executions>
           </plugin>
         </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- The tests that are tagged as too slow for every build. -->
+      <id>slow</id>
+      <properties>
+        <groups>slow</groups>
+        <excludedGroups/>
+      </properties>
+      <build>
+        <defaultGoal>test-compile surefire:test@default-test</defaultGoal>
       </build>
     </profile>
     <profile>
@@ -256,6 +280,7 @@
               <excludedTestClasses>
                 <class>*LincheckTest*</class>
                 <class>*SoakTest</class>
+                <class>io.arc4j.faults.*</class>
                 <class>*NativeCallersTest</class>
                 <class>*ProductionModeTest</class>
                 <class>*LayersTest</class>
@@ -301,6 +326,8 @@
                 <!-- It looks for the JDK's classes in Maven's JVM, which may be JDK 17. -->
                 <ignoreMissingClassesByRegularExpressions>
                   <expression>java\.lang\.foreign\..*</expression>
+                  <!-- Each version's own internals are not on the other's class path. -->
+                  <expression>io\.arc4j\.internal\..*</expression>
                 </ignoreMissingClassesByRegularExpressions>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>

@@ -90,4 +90,8 @@ public final class AtomicWeak<T> implements Owner {
   public void close() {
     Results.discard(Slot.HANDLE.getAndSet(this, Slot.CLOSED));
   }
+
+  boolean isSpent() {
+    return Slot.CLOSED.equals(slot);
+  }
 }

@@ -36,9 +36,9 @@ public final class Confined<T> implements Owner {
     this.trace = Tracking.opened(Confined.class, /* owns= */ true, family);
   }
 
-  /** Makes the first confined handle, which takes the caller's strong count unless this throws. */
-  static <T> Confined<T> holding(ControlBlock<T> object) {
-    return new Confined<>(new Family<>(object.ownedValue(), /* deinit= */ null, object));
+  /** Makes the first confined handle, for a strong count that the caller holds or will take. */
+  static <T> Confined<T> holding(ControlBlock<T> object, T value) {
+    return new Confined<>(new Family<>(value, /* deinit= */ null, object));
   }
 
   /**
@@ -67,7 +67,7 @@ public final class Confined<T> implements Owner {
     try {
       return Consuming.Kind.of(taken) == Consuming.Kind.OTHER
           ? new Confined<>(new Family<>(taken, deinit, /* object= */ null))
-          : holding(Consuming.manage(taken, deinit));
+          : holding(Consuming.manage(taken, deinit), taken);
     } catch (RuntimeException | Error failure) {
       CleanUp.runAfter(failure, deinit, taken);
       throw failure;
@@ -158,6 +158,11 @@ public final class Confined<T> implements Owner {
       family.lastHandleLeft();
     }
     return last;
+  }
+
+  /** For a handle that never got its count. */
+  void untrack() {
+    Tracking.discard(trace);
   }
 
   /** Another thread may get a stale false. */

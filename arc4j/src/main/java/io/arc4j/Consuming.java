@@ -86,6 +86,12 @@ final class Consuming {
         return ((Scope) owner).isSpent();
       }
     },
+    WEAK_VARIABLE {
+      @Override
+      boolean isSpent(Object owner) {
+        return ((AtomicWeak<?>) owner).isSpent();
+      }
+    },
     VARIABLE {
       @Override
       @Nullable Step release(AutoCloseable owner) {
@@ -109,6 +115,8 @@ final class Consuming {
         return CONFINED;
       } else if (value instanceof Scope) {
         return SCOPE;
+      } else if (value instanceof AtomicWeak) {
+        return WEAK_VARIABLE;
       }
       return value instanceof AtomicStrong ? VARIABLE : OTHER;
     }

@@ -11,7 +11,7 @@ import java.io.IOException;
 import java.io.Serial;
 import java.nio.channels.Channel;
 import java.nio.channels.ClosedChannelException;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +28,10 @@ final class DropIn<T> {
   final ControlBlock<T> object;
   private final Class<?> shape;
   private final @Nullable Trace trace;
-  private final AtomicBoolean closed = new AtomicBoolean();
+  private final AtomicInteger closes = new AtomicInteger(); // AtomicBoolean links on first use.
+
+  // Counts that calls took and had no stack to give back. The close does. Written under this.
+  private int owed;
 
   DropIn(ControlBlock<T> object, Class<?> shape) {
     this.object = object;
@@ -55,36 +58,45 @@ final class DropIn<T> {
       Use<DropIn<T>, ? extends R, X> ifClosed,
       Predicate<Class<?>> declares)
       throws X {
-    if (closed.get() || !object.tryIncrement()) {
+    if (closes.get() != 0 || !object.tryIncrement()) {
       return ifClosed.apply(this);
     }
-    R result;
+    Throwable failure = null;
     try {
-      result = body.apply(object.ownedValue());
-    } catch (Throwable failure) {
-      Teardown.releaseAfter(failure, object);
-      throw failure;
+      return body.apply(object.ownedValue());
+    } catch (Throwable e) {
+      failure = e;
+      throw e;
+    } finally {
+      int outcome = ControlBlock.SHARED;
+      try {
+        outcome = object.decrement(/* stopAt= */ 0);
+      } catch (StackOverflowError noRoom) {
+        synchronized (this) {
+          owed++;
+        }
+      }
+      if (outcome == ControlBlock.LAST) {
+        this.<X>tearDownAfter(failure, declares);
+      }
     }
-    try {
-      Teardown.release(object);
-    } catch (DeinitException failure) {
-      throw DropIn.<X>unwrap(failure, declares);
-    }
-    return result;
   }
 
-  /** Flushes and gives up this owner's count, once. Checked failures arrive as in {@link #call}. */
-  <X extends Throwable> void close(Predicate<Class<?>> declares) throws X {
+  /** Flushes and gives up this owner's count, once. Pass a checked failure to {@link #unwrap}. */
+  void close() {
     Headroom.require(Headroom.TO_CONTINUE); // Once this owner reads as closed, its count must go.
     Tracking.closed(trace);
-    if (closed.getAndSet(true)) {
+    if (closes.getAndSet(1) != 0) {
       return;
     }
-    try {
-      flushAndRelease();
-    } catch (DeinitException failure) {
-      throw DropIn.<X>unwrap(failure, declares);
+    if (owed > 0) {
+      synchronized (this) {
+        for (; owed > 0; owed--) {
+          object.decrement(/* stopAt= */ 0); // Not the last: this owner has its own.
+        }
+      }
     }
+    flushAndRelease();
   }
 
   /**
@@ -116,6 +128,15 @@ final class DropIn<T> {
         + " was used after close(). Give each owner its own with Strong.as().";
   }
 
+  private <X extends Throwable> void tearDownAfter(
+      @Nullable Throwable failure, Predicate<Class<?>> declares) throws X {
+    try {
+      Results.tearDownAfter(/* result= */ null, failure, object);
+    } catch (DeinitException later) {
+      throw DropIn.<X>unwrap(later, declares);
+    }
+  }
+
   private void flushAndRelease() {
     try {
       // As a deinit runs, since an interrupted write would close a channel for every owner.
@@ -129,9 +150,9 @@ final class DropIn<T> {
     Teardown.release(object);
   }
 
+  /** Returns the checked cause if the caller declares it, and otherwise throws the failure. */
   @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // `declares` stands for X.
-  private static <X extends Throwable> X unwrap(
-      DeinitException failure, Predicate<Class<?>> declares) {
+  static <X extends Throwable> X unwrap(DeinitException failure, Predicate<Class<?>> declares) {
     Throwable cause = failure.getCause();
     if (cause == null || !declares.test(cause.getClass())) {
       throw failure;

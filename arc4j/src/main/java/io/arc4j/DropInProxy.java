@@ -8,7 +8,6 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.TypeVariable;
 import java.util.Arrays;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a {@link DropIn} the shape of an interface. */
@@ -62,13 +61,21 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
 
   @Override
   public void close() {
-    owner.<RuntimeException>close(thrown -> false);
+    owner.close();
   }
 
   @Override
   @SuppressWarnings("ReferenceEquality")
   public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] given)
       throws Throwable {
+    if (is(method, "close")) {
+      try {
+        owner.close();
+      } catch (DeinitException failure) {
+        throw DropIn.<Throwable>unwrap(failure, thrown -> declares(method, thrown));
+      }
+      return null;
+    }
     Object[] arguments = given == null ? new Object[0] : given;
     if (method.getDeclaringClass() == Object.class) {
       return switch (method.getName()) {
@@ -76,11 +83,6 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
         case "hashCode" -> System.identityHashCode(proxy);
         default -> owner.describe();
       };
-    }
-    Predicate<Class<?>> declares = thrown -> declares(method, thrown);
-    if (is(method, "close")) {
-      owner.<Throwable>close(declares);
-      return null;
     }
     return owner.<@Nullable Object, Throwable>call(
         resource -> {
@@ -90,7 +92,7 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
               : result;
         },
         unused -> answerWhenClosed(method),
-        declares);
+        thrown -> declares(method, thrown));
   }
 
   private static @Nullable Object forward(Object resource, Method method, Object[] arguments)

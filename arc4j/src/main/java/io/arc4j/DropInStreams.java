@@ -29,6 +29,14 @@ final class DropInStreams {
         DropInStreams::isIo);
   }
 
+  private static void close(DropIn<?> owner) throws IOException {
+    try {
+      owner.close();
+    } catch (DeinitException failure) {
+      throw DropIn.<IOException>unwrap(failure, DropInStreams::isIo);
+    }
+  }
+
   private static <S> void run(DropIn<S> owner, Action<S, IOException> body) throws IOException {
     call(owner, withoutResult(body));
   }
@@ -123,7 +131,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      owner.<IOException>close(DropInStreams::isIo);
+      DropInStreams.close(owner);
     }
 
     @Override
@@ -166,7 +174,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      owner.<IOException>close(DropInStreams::isIo);
+      DropInStreams.close(owner);
     }
 
     @Override
@@ -239,7 +247,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      owner.<IOException>close(DropInStreams::isIo);
+      DropInStreams.close(owner);
     }
 
     @Override
@@ -310,7 +318,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      owner.<IOException>close(DropInStreams::isIo);
+      DropInStreams.close(owner);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.arc4j;
 
 import io.arc4j.internal.Cancellable;
+import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Suppression;
 import java.io.InterruptedIOException;
 import java.net.SocketException;
@@ -151,6 +152,7 @@ final class ForkOutcome<R extends @Nullable Object> extends FutureTask<R> {
   @Override
   public R get(long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
+    Headroom.require(Headroom.TO_CONTINUE); // A lock that stayed held would block the teardown.
     long stamp = fetching.readLock();
     try {
       return fetched(super.get(timeout, unit));

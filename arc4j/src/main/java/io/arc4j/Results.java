@@ -1,7 +1,7 @@
 package io.arc4j;
 
 import io.arc4j.internal.Inspector;
-import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.Teardown;
 import java.lang.reflect.Proxy;
 import org.jspecify.annotations.Nullable;
@@ -45,22 +45,20 @@ final class Results {
     }
   }
 
-  /** Applies {@code body} under the caller's strong count, and then gives that count up. */
-  static <T, R extends @Nullable Object, X extends Throwable> R applyAndRelease(
-      ControlBlock<T> object, Use<? super T, ? extends R, X> body) throws X {
-    R result;
-    try {
-      result = body.apply(object.ownedValue());
-    } catch (Throwable failure) {
-      Teardown.releaseAfter(failure, object);
-      throw failure;
+  /**
+   * Tears down an object whose last owner was a call that borrowed it. If the call has failed, that
+   * failure stays the one to be thrown. If only the teardown fails, the result has no receiver.
+   */
+  static void tearDownAfter(@Nullable Object result, @Nullable Throwable failure, Step object) {
+    if (failure != null) {
+      Teardown.runAfter(failure, object);
+      return;
     }
     try {
-      Teardown.release(object);
-    } catch (RuntimeException | Error failure) {
-      discardAfter(failure, result);
-      throw failure;
+      Teardown.run(object);
+    } catch (RuntimeException | Error later) {
+      discardAfter(later, result);
+      throw later;
     }
-    return result;
   }
 }

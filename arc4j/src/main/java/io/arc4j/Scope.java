@@ -102,6 +102,7 @@ public final class Scope implements Owner {
    */
   public <R extends @Nullable Object> Future<R> fork(Callable<R> task) {
     requireNonNull(task, "task");
+    Startup.ensureForks();
     Headroom.require(Headroom.TO_START);
     var fork = new Fork<R>(task, stack);
     synchronized (stack) {

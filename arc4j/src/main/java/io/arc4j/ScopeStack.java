@@ -142,6 +142,7 @@ abstract class ScopeStack extends Frame implements Runnable {
     }
     Object next = takeNext();
     if (next instanceof Fork<?> fork) {
+      Headroom.require(Headroom.TO_START); // The wait and what follows it take locks.
       fork.awaitEnd(/* onInterrupt= */ this);
     }
     return next != null;

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Startup {
   private static volatile boolean isReady;
+  private static volatile boolean areForksReady;
 
   private Startup() {}
 
@@ -22,6 +23,18 @@ final class Startup {
   static void ensure() {
     if (!isReady) {
       prepare();
+    }
+  }
+
+  /** The same for forks, whose rehearsal starts a thread. */
+  static void ensureForks() {
+    if (!areForksReady) {
+      Headroom.requireToInitialize();
+      areForksReady = true;
+      try (Scope scope = Scope.open()) {
+        var unused = scope.fork(Scope::open);
+        scope.cancel();
+      }
     }
   }
 

@@ -3,6 +3,7 @@ package io.arc4j;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.Fields;
+import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Platform;
 import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.CountWord;
@@ -80,6 +81,10 @@ public final class Strong<T> implements Owner {
   // overwrite a close after a racy publication.
   private volatile boolean closedByMaker;
   private volatile boolean claimed;
+
+  // Counts that calls on this handle took, and then had no stack to give back. They could not call
+  // anything, so they left them here for settle(). Written under the object's monitor.
+  private char owed;
 
   /** Makes the handle for a strong count that the caller holds, or is about to take. */
   Strong(ControlBlock<T> object) {
@@ -283,7 +288,27 @@ public final class Strong<T> implements Owner {
       Use<? super T, ? extends R, X> body) throws X {
     requireNonNull(body, "body");
     increment();
-    return Results.applyAndRelease(object, body);
+    R result = null;
+    Throwable failure = null;
+    try {
+      result = body.apply(object.ownedValue());
+      return result;
+    } catch (Throwable e) {
+      failure = e;
+      throw e;
+    } finally {
+      int outcome = ControlBlock.SHARED;
+      try {
+        outcome = giveBack();
+      } catch (StackOverflowError noRoom) {
+        synchronized (object) {
+          owed++;
+        }
+      }
+      if (outcome == ControlBlock.LAST) {
+        Results.tearDownAfter(result, failure, object);
+      }
+    }
   }
 
   /**
@@ -296,13 +321,25 @@ public final class Strong<T> implements Owner {
   public <X extends Throwable> void run(Action<? super T, X> body) throws X {
     requireNonNull(body, "body");
     increment();
+    Throwable failure = null;
     try {
       body.run(object.ownedValue());
-    } catch (Throwable failure) {
-      Teardown.releaseAfter(failure, object);
-      throw failure;
+    } catch (Throwable e) {
+      failure = e;
+      throw e;
+    } finally {
+      int outcome = ControlBlock.SHARED;
+      try {
+        outcome = giveBack();
+      } catch (StackOverflowError noRoom) {
+        synchronized (object) {
+          owed++;
+        }
+      }
+      if (outcome == ControlBlock.LAST) {
+        Results.tearDownAfter(/* result= */ null, failure, object);
+      }
     }
-    Teardown.release(object);
   }
 
   /**
@@ -450,6 +487,7 @@ public final class Strong<T> implements Owner {
    */
   public <I extends AutoCloseable> I as(Class<I> type) {
     requireNonNull(type, "type");
+    Headroom.require(Headroom.TO_CONTINUE);
     increment();
     try {
       return DropIns.wrap(object, type);
@@ -492,13 +530,14 @@ public final class Strong<T> implements Owner {
    * @return a new confined handle
    */
   public Confined<T> confine() {
-    increment();
+    Confined<T> confined = Confined.holding(object, get());
     try {
-      return Confined.holding(object);
+      increment();
     } catch (RuntimeException | Error failure) {
-      Teardown.releaseAfter(failure, object);
+      confined.untrack();
       throw failure;
     }
+    return confined;
   }
 
   /**
@@ -575,6 +614,24 @@ public final class Strong<T> implements Owner {
     }
   }
 
+  /** Gives back the count that a call took for itself. If this throws, it has not. */
+  private int giveBack() {
+    if (owed != 0) {
+      settle();
+    }
+    return object.decrement(/* stopAt= */ 0);
+  }
+
+  private void settle() {
+    Step last = null;
+    synchronized (object) {
+      for (; owed != 0; owed--) {
+        last = object.decrementToStep();
+      }
+    }
+    Teardown.run(last);
+  }
+
   /** Takes the count for this handle, which is new. If it cannot, the handle must be dropped. */
   private boolean tryTakeNewCount() {
     return Tracking.isOn() ? tryIncrementOrUntrack(object, trace) : object.tryIncrement();
@@ -597,6 +654,9 @@ public final class Strong<T> implements Owner {
    * or what the decrement did. If the stack overflows, the handle stays open.
    */
   private int letGo(boolean keepCount) {
+    if (owed != 0) {
+      settle();
+    }
     Tracking.closed(trace);
     boolean marked = false;
     boolean won = false;
@@ -647,10 +707,20 @@ public final class Strong<T> implements Owner {
       Consuming.closeInLoopIfHolder(child, value);
       return new Strong<>(child);
     } catch (Throwable failure) {
-      if (value != null) {
-        CleanUp.runAfter(failure, deinit, value);
+      int outcome = ControlBlock.SHARED;
+      try {
+        if (value != null) {
+          CleanUp.runAfter(failure, deinit, value);
+        }
+        outcome = giveBack();
+      } catch (StackOverflowError noRoom) {
+        synchronized (object) {
+          owed++;
+        }
       }
-      Teardown.releaseAfter(failure, object);
+      if (outcome == ControlBlock.LAST) {
+        Teardown.runAfter(failure, object);
+      }
       throw failure;
     }
   }

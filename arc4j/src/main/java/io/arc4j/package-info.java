@@ -24,10 +24,10 @@
  *   <li><b>A pending interrupt does not reach a deinit.</b> The flag is cleared for it and restored
  *       after, because an interrupted thread's channel writes are lost. Nor does the earlier
  *       cancellation of a fork reach a deinit that the fork runs.
- *   <li><b>A call that throws has kept nothing</b>, even for {@link OutOfMemoryError} or {@link
- *       StackOverflowError}. A close needs no heap. If it has too little stack to give up its
- *       count, the handle stays open. What can be lost is clean-up that itself runs out of stack or
- *       heap. Leak tracking reports that.
+ *   <li><b>A call that throws has kept no count</b>, even for {@link OutOfMemoryError} or {@link
+ *       StackOverflowError}. Closing a handle, a variable or a scope needs no heap. A close that
+ *       has too little stack to give up its count leaves the handle open. Only clean-up that itself
+ *       has no stack or heap to run in is lost, and leak tracking reports that.
  * </ol>
  */
 @NullMarked

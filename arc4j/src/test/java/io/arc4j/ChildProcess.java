@@ -19,12 +19,17 @@ public final class ChildProcess {
 
   public static String java(List<String> options, Class<?> main, String... arguments)
       throws Exception {
+    return run(javaCommand(options, main, arguments));
+  }
+
+  public static List<String> javaCommand(List<String> options, Class<?> main, String... arguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of("-cp", System.getProperty("java.class.path")));
     command.addAll(options);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.add(main.getName());
     command.addAll(List.of(arguments));
-    return run(command);
+    return command;
   }
 
   /** Returns the output of a command, which must succeed. */

@@ -17,7 +17,12 @@ public final class Headroom {
   /** Enough to start one, or any other work in several steps, and to undo it. */
   public static final int TO_START = 96;
 
-  private static final int TO_INITIALIZE = 256;
+  /** Enough to load and initialise classes, the JDK's among them. */
+  public static final int TO_INITIALIZE = 256;
+
+  /** Enough to link a native function for the first time. */
+  public static final int TO_LINK = 512;
+
   private static final int AMPLE = 1024;
   private static final int HEAP_TO_INITIALIZE = 256 * 1024;
 

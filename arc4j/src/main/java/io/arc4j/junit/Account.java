@@ -2,6 +2,7 @@ package io.arc4j.junit;
 
 import static java.util.stream.Collectors.joining;
 
+import io.arc4j.internal.trace.Tracking;
 import io.arc4j.leaks.LeakReport;
 import io.arc4j.leaks.LeakTracker;
 import java.lang.annotation.Annotation;
@@ -27,6 +28,9 @@ final class Account implements AutoCloseable, ExtensionContext.Store.CloseableRe
   private final boolean hasAutoCloseFields;
 
   private final List<LeakTracker> trackers = new CopyOnWriteArrayList<>();
+
+  // Ends what start() began.
+  private volatile @Nullable Following started;
 
   // False for a disabled test, whose instance is made but gets no chance to clean up.
   private volatile boolean hasRun;
@@ -60,30 +64,27 @@ final class Account implements AutoCloseable, ExtensionContext.Store.CloseableRe
 
   /** Follows this thread's work for the length of one call. */
   <T> T follow(Invocation<T> invocation) throws Throwable {
-    try (LeakTracker unused = newTracker()) {
+    try (Following unused = begin()) {
       return invocation.proceed();
     }
   }
 
   /** Follows this thread's work until the end. */
   void start() {
-    if (trackers.isEmpty()) {
-      var unused = newTracker();
+    if (started == null) {
+      started = begin();
     }
   }
 
   /** Follows this thread's work until JUnit is done with another context. */
   void followDuring(ExtensionContext other) {
-    LeakTracker tracker = newTracker();
-    if (tracker != null) {
-      hasRun = true;
-      other.getStore(NAMESPACE).put(this, new Following(tracker));
-    }
+    hasRun = true;
+    other.getStore(NAMESPACE).put(this, begin());
   }
 
   void end() {
     hasRun = true;
-    trackers.forEach(LeakTracker::close);
+    stop();
     if (!hasAutoCloseFields) {
       close();
     }
@@ -92,7 +93,7 @@ final class Account implements AutoCloseable, ExtensionContext.Store.CloseableRe
   /** Throws if there is a leak, the first time. */
   @Override
   public void close() {
-    trackers.forEach(LeakTracker::close);
+    stop();
     String leaks =
         trackers.stream()
             .map(LeakTracker::report)
@@ -105,20 +106,30 @@ final class Account implements AutoCloseable, ExtensionContext.Store.CloseableRe
     }
   }
 
-  private @Nullable LeakTracker newTracker() {
+  private Following begin() {
     if (isExempt) {
-      return null;
+      // JUnit may run this test on the thread of another that is waiting, and has an account.
+      Object account = Tracking.switchAccount(null);
+      return new Following(() -> Tracking.switchAccount(account));
     }
     LeakTracker tracker = LeakTracker.startHere();
     trackers.add(tracker);
-    return tracker;
+    return new Following(tracker::close);
   }
 
-  private record Following(LeakTracker tracker)
+  private void stop() {
+    Following current = started;
+    started = null;
+    if (current != null) {
+      current.close();
+    }
+  }
+
+  private record Following(Runnable stop)
       implements AutoCloseable, ExtensionContext.Store.CloseableResource {
     @Override
     public void close() {
-      tracker.close();
+      stop.run();
     }
   }
 }

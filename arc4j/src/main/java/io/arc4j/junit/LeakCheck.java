@@ -114,9 +114,8 @@ public final class LeakCheck
   /** Provides nothing. JUnit asks just before it reads a parameterized test's arguments. */
   @Override
   public boolean supportsTestTemplate(ExtensionContext context) {
-    if (!account(context).isExempt()) {
-      account(context.getParent().orElseThrow()).followDuring(context);
-    }
+    Account own = account(context);
+    (own.isExempt() ? own : account(context.getParent().orElseThrow())).followDuring(context);
     return false;
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.arc4j.Deinit;
 import io.arc4j.Strong;
 import io.arc4j.internal.Counted;
+import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Inspector;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -65,11 +66,11 @@ public final class Block {
    * @throws IndexOutOfBoundsException if the part is not within the whole
    */
   public static Strong<Block> slice(Strong<Block> block, long offset, long bytes) {
-    try (Strong<Block> parent = own(block)) {
-      Block of = parent.get();
-      Objects.checkFromIndexSize(offset, bytes, of.bytes);
-      var part = new Block(of.storage, of.address + offset, bytes, of.whole());
-      return part.adoptFirst(parent.project(_ -> part));
+    Block of = requireNonNull(block, "block").get();
+    Objects.checkFromIndexSize(offset, bytes, of.bytes);
+    var part = new Block(of.storage, of.address + offset, bytes, of.whole());
+    try (Strong<Block> pin = isGenuine(block) ? null : pinned(block)) {
+      return part.adoptFirst((pin == null ? block : pin).project(_ -> part));
     }
   }
 
@@ -94,8 +95,7 @@ public final class Block {
    * this pins the storage too, or throws if it is too late.
    */
   static Strong<Block> own(Strong<Block> handle) {
-    Strong<Block> genuine = requireNonNull(requireNonNull(handle, "block").get().first);
-    return handle.sharesCountsWith(genuine) ? handle.retain() : pinned(handle);
+    return isGenuine(requireNonNull(handle, "block")) ? handle.retain() : pinned(handle);
   }
 
   boolean hasHeader() {
@@ -110,6 +110,10 @@ public final class Block {
     return storage.mapped(address, bytes, operation);
   }
 
+  private static boolean isGenuine(Strong<Block> handle) {
+    return handle.sharesCountsWith(requireNonNull(handle.get().first));
+  }
+
   private Block whole() {
     return whole == null ? this : whole;
   }
@@ -121,6 +125,7 @@ public final class Block {
   }
 
   private static Strong<Block> pinned(Strong<Block> handle) {
+    Headroom.require(Headroom.TO_START);
     try (Strong<Block> pin = handle.child(Block::pin, block -> block.storage.unpin())) {
       Counted whole = Inspector.targetOf(requireNonNull(pin.get().whole().first));
       if (!requireNonNull(whole).hasOwner()) {

@@ -20,8 +20,6 @@ import java.lang.foreign.MemorySegment;
  * them.
  */
 public final class NativeRef {
-  private static volatile boolean isReady;
-
   private NativeRef() {}
 
   /**
@@ -31,10 +29,10 @@ public final class NativeRef {
    * @return a new pointer, with one count for C
    */
   public static MemorySegment export(Strong<?> handle) {
-    prepare();
+    MemorySegment lastRelease = prepare();
     requireNonNull(handle, "handle");
     try (Strong<Block> header = OffHeap.unlimited().allocate(0)) {
-      return Exports.add(header.get().address, handle, header, Upcalls.LAST_RELEASE);
+      return Exports.add(header.get().address, handle, header, lastRelease);
     }
   }
 
@@ -47,14 +45,14 @@ public final class NativeRef {
    * @throws IllegalArgumentException for a slice, a mapping or adopted memory, which have no header
    */
   public static MemorySegment exportData(Strong<Block> block) {
-    prepare();
+    MemorySegment lastRelease = prepare();
     try (Strong<Block> target = Block.own(block)) {
       if (!target.get().hasHeader()) {
         throw new IllegalArgumentException(
             "exportData() needs a whole block from allocate(): others have no room for a header."
                 + " Use export() for an opaque pointer.");
       }
-      return Exports.add(target.get().address, target, /* header= */ null, Upcalls.LAST_RELEASE);
+      return Exports.add(target.get().address, target, /* header= */ null, lastRelease);
     }
   }
 
@@ -104,8 +102,7 @@ public final class NativeRef {
    * @return a {@code void (*)(void *)}
    */
   public static MemorySegment retainFunction() {
-    prepare();
-    return Upcalls.RETAIN;
+    return Upcalls.get().retain;
   }
 
   /**
@@ -120,25 +117,18 @@ public final class NativeRef {
    * @return a {@code void (*)(void *)}
    */
   public static MemorySegment releaseFunction() {
-    prepare();
-    return Upcalls.RELEASE;
+    return Upcalls.get().release;
   }
 
-  /** Tests for room to run the initialisers the first time, and for room not to stop half way. */
-  private static void prepare() {
-    NativeStartup.ensure();
-    if (!isReady) {
-      Headroom.requireToInitialize();
-      Upcalls.rehearse();
-      isReady = true;
-    }
+  /** Returns the function for a last release, once there is room not to stop half way. */
+  private static MemorySegment prepare() {
+    Upcalls upcalls = Upcalls.get();
     Headroom.require(Headroom.TO_START);
+    return upcalls.lastRelease;
   }
 
   private static long addressOf(MemorySegment pointer) {
-    if (!isReady) {
-      prepare();
-    }
+    Headroom.require(Headroom.TO_CONTINUE);
     return requireNonNull(pointer, "pointer").address();
   }
 }

@@ -26,6 +26,7 @@ final class NativeStartup {
 
   private static void prepare() {
     Headroom.requireToInitialize();
+    Headroom.require(Headroom.TO_LINK);
     Libc.checkAccess();
     synchronized (NativeStartup.class) {
       if (isReady) {
@@ -35,9 +36,10 @@ final class NativeStartup {
       isReady = true;
     }
     try (Strong<Block> block = OffHeap.unlimited().allocate(1);
-        View _ = View.confined(block);
+        View view = View.confined(block);
         NativeStack stack = NativeStack.open()) {
       stack.push().close();
+      OffHeap.unlimited().adopt(view.segment(), _ -> {}).close();
     }
   }
 

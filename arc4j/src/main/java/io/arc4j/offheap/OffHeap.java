@@ -141,6 +141,7 @@ public final class OffHeap {
     requireNonNull(file, "file");
     requireNonNull(mode, "mode");
     NativeStartup.ensure();
+    Headroom.require(Headroom.TO_INITIALIZE);
     // Opening a pipe would block, and a directory fails with a message that explains nothing.
     if (!Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
       throw new FileSystemException(file.toString(), /* other= */ null, "Not a regular file");
@@ -172,7 +173,7 @@ public final class OffHeap {
     requireNonNull(file, "file");
     requireNonNull(mode, "mode");
     NativeStartup.ensure();
-    Headroom.require(Headroom.TO_START);
+    Headroom.require(Headroom.TO_INITIALIZE);
     Arena arena = Arena.ofShared();
     Storage.Adopted storage;
     try {
@@ -200,12 +201,15 @@ public final class OffHeap {
   public Strong<Block> adopt(@Consumed MemorySegment memory, Deinit<MemorySegment> free) {
     requireNonNull(memory, "memory");
     requireNonNull(free, "free");
-    if (!memory.scope().isAlive()) {
-      throw new IllegalArgumentException("Cannot adopt a segment whose arena is closed.");
-    }
-    long bytes = memory.byteSize();
+    boolean isGone = false;
+    long bytes;
     Storage storage;
     try {
+      isGone = !memory.scope().isAlive();
+      if (isGone) {
+        throw new IllegalArgumentException("Cannot adopt a segment whose arena is closed.");
+      }
+      bytes = memory.byteSize();
       NativeStartup.ensure();
       Headroom.require(Headroom.TO_CONTINUE);
       checkAdoptable(memory);
@@ -222,7 +226,9 @@ public final class OffHeap {
       budget.reserve(bytes);
     } catch (RuntimeException | Error refusal) {
       try {
-        Strong.of(memory, free).close(); // If there is no room for the handle, it runs free too.
+        if (!isGone) {
+          Strong.of(memory, free).close(); // With no room for a handle, it still runs free.
+        }
       } catch (RuntimeException | Error later) {
         Suppression.add(refusal, later);
       }

@@ -2,8 +2,10 @@ package io.arc4j.offheap;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.invoke.MethodType.methodType;
+import static java.util.Objects.requireNonNullElse;
 
 import io.arc4j.Strong;
+import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Log;
 import java.lang.System.Logger.Level;
 import java.lang.foreign.Arena;
@@ -16,6 +18,7 @@ import java.lang.invoke.MethodType;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The functions that C calls. They are never freed, since freeing one that is running is fatal.
@@ -25,22 +28,39 @@ import java.util.function.LongConsumer;
  * the map of exports, which keeps the library loaded for just as long as C has a count.
  */
 final class Upcalls {
-  private static final LongConsumer ON_RETAIN = guarded(pointer -> Exports.adjust(pointer, 1));
-  private static final LongConsumer ON_RELEASE = guarded(pointer -> Exports.adjust(pointer, -1));
-  private static final LongConsumer ON_LAST_RELEASE = guarded(Exports::lastReleased);
+  private static volatile @Nullable Upcalls instance;
 
-  static final MemorySegment RETAIN = stub(ON_RETAIN);
-  static final MemorySegment RELEASE = stub(ON_RELEASE);
-  static final MemorySegment LAST_RELEASE = stub(ON_LAST_RELEASE);
+  private final LongConsumer onRetain = guarded(pointer -> Exports.adjust(pointer, 1));
+  private final LongConsumer onRelease = guarded(pointer -> Exports.adjust(pointer, -1));
+  private final LongConsumer onLastRelease = guarded(Exports::lastReleased);
+
+  final MemorySegment retain = stub(onRetain);
+  final MemorySegment release = stub(onRelease);
+  final MemorySegment lastRelease = stub(onLastRelease);
 
   private Upcalls() {}
 
-  /** Runs the initialisers of all that an export needs, and links its accesses to a header. */
-  static void rehearse() {
+  /** Not a constant, since an initialiser that ran out of stack could never be tried again. */
+  static Upcalls get() {
+    Upcalls known = instance;
+    return known == null ? create() : known;
+  }
+
+  private static Upcalls create() {
+    NativeStartup.ensure();
+    Headroom.requireToInitialize();
+    Headroom.require(Headroom.TO_LINK);
+    var fresh = new Upcalls();
+    // An export and its release, to initialise and link all that they need.
     try (Strong<Block> header = OffHeap.unlimited().allocate(0)) {
       long pointer = header.get().address;
-      Exports.add(pointer, header, /* header= */ null, LAST_RELEASE);
+      Exports.add(pointer, header, /* header= */ null, fresh.lastRelease);
       Exports.adjust(pointer, -1);
+    }
+    synchronized (Upcalls.class) {
+      Upcalls winner = requireNonNullElse(instance, fresh);
+      instance = winner;
+      return winner;
     }
   }
 

@@ -1,8 +1,11 @@
 package io.arc4j.offheap;
 
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.Borrowed;
 import io.arc4j.Owner;
 import io.arc4j.Strong;
+import io.arc4j.internal.Headroom;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -26,16 +29,10 @@ public final class View implements Owner {
 
   @SuppressWarnings("MustBeClosedChecker") // The view closes the arena.
   private View(Strong<Block> block, boolean shared) {
-    Strong<Block> counted = Block.own(block);
-    try {
-      this.arena = shared ? Arena.ofShared() : Arena.ofConfined();
-      this.segment = counted.get().lend(arena);
-      this.owner = shared ? counted.move() : counted;
-    } catch (RuntimeException | Error failure) {
-      try (counted) {
-        throw failure;
-      }
-    }
+    // The count comes last, so that a failure has nothing to undo. Nobody has the segment yet.
+    this.arena = shared ? Arena.ofShared() : Arena.ofConfined();
+    this.segment = requireNonNull(block, "block").get().lend(arena);
+    this.owner = shared ? ownForAnyThread(block) : Block.own(block);
   }
 
   /**
@@ -150,6 +147,13 @@ public final class View implements Owner {
 
   boolean isAccessibleBy(Thread thread) {
     return segment.isAccessibleBy(thread);
+  }
+
+  private static Strong<Block> ownForAnyThread(Strong<Block> block) {
+    Headroom.require(Headroom.TO_START);
+    try (Strong<Block> counted = Block.own(block)) {
+      return counted.move();
+    }
   }
 
   private void checkOpen() {

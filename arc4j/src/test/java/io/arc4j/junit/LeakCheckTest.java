@@ -23,12 +23,16 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.DisplayName;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.testkit.engine.EngineExecutionResults;
@@ -41,12 +45,18 @@ class LeakCheckTest {
 
   /** Returns what failed, by display name, once {@code tests} tests have been seen to run. */
   private static Map<String, Throwable> failures(Class<?> type, int tests) {
+    return failures(type, tests, Map.of());
+  }
+
+  private static Map<String, Throwable> failures(
+      Class<?> type, int tests, Map<String, String> settings) {
     EngineExecutionResults results =
         EngineTestKit.engine("junit-jupiter")
             .configurationParameter("junit.jupiter.execution.parallel.enabled", "true")
             .configurationParameter("junit.jupiter.execution.parallel.config.strategy", "fixed")
             .configurationParameter(
                 "junit.jupiter.execution.parallel.config.fixed.parallelism", "4")
+            .configurationParameters(settings)
             .selectors(DiscoverySelectors.selectClass(type))
             .execute();
     assertThat(results.testEvents().finished().count()).isEqualTo(tests);
@@ -240,6 +250,65 @@ class LeakCheckTest {
     void leaky() {
       field.retain();
     }
+  }
+
+  @Test
+  void aLeakIsFoundThoughJUnitIsToldNotToCloseWhatItStores() {
+    var off = Map.of("junit.jupiter.extensions.store.close.autocloseable.enabled", "false");
+
+    assertThat(failures(AutoClosed.class, 2, off)).containsOnlyKeys("leaky()");
+  }
+
+  @ExtendWith(LeakCheck.class)
+  @DisplayName("the class")
+  static class Sourced {
+    static Stream<Strong<Probe>> handles() {
+      return Stream.of(take(), take());
+    }
+
+    @ParameterizedTest
+    @MethodSource("handles")
+    void closedByJUnit(Strong<Probe> handle) {
+      handle.get().use();
+    }
+
+    @ParameterizedTest(autoCloseArguments = false)
+    @MethodSource("handles")
+    void forgotten(Strong<Probe> handle) {
+      handle.get().use();
+    }
+  }
+
+  @Test
+  void whatAMethodSourceOpensIsTheClasses() {
+    Map<String, Throwable> failures = failures(Sourced.class, 4);
+
+    assertThat(failures).containsOnlyKeys("the class");
+    assertThat(failures.get("the class")).hasMessageContainingAll("2 open handles", ".handles(");
+  }
+
+  /** An exempt test leaks on a worker that JUnit may have started from a test that is waiting. */
+  @ExtendWith(LeakCheck.class)
+  @Execution(ExecutionMode.CONCURRENT)
+  static class Workers {
+    @TestFactory
+    Stream<DynamicTest> innocent() {
+      return Stream.generate(() -> dynamicTest("clean", () -> take().close())).limit(200);
+    }
+
+    @RepeatedTest(200)
+    @LeakCheck.Off
+    void exempt() {
+      take();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"fork_join_pool", "worker_thread_pool"}) // The second is from JUnit 6.1.
+  void junitsOwnWorkersBelongToNoTest(String pool) {
+    var settings = Map.of("junit.jupiter.execution.parallel.config.executor-service", pool);
+
+    assertThat(failures(Workers.class, 400, settings)).isEmpty();
   }
 
   @Test

@@ -18,6 +18,7 @@ import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -182,6 +183,41 @@ class LeakTrackerTest {
 
       assertThat(leaked.get().isOpen()).isTrue();
       assertThat(here.report().leaks()).hasSize(1);
+    }
+  }
+
+  private static void leakIn(ForkJoinPool pool) {
+    var leak = new FutureTask<>(() -> Strong.of(new Probe())); // Its get() runs no task itself.
+    pool.execute(leak);
+    assertThat(Threads.join(leak).isOpen()).isTrue();
+  }
+
+  @Test
+  void theCommonPoolIsOnAnAccountOnlyIfThereIsNoOther() {
+    try (LeakTracker here = LeakTracker.startHere()) {
+      leakIn(ForkJoinPool.commonPool());
+      assertThat(here.report().leaks()).hasSize(1);
+    }
+    try (LeakTracker unrelated = Threads.join(Threads.start(LeakTracker::startHere));
+        LeakTracker here = LeakTracker.startHere()) {
+      leakIn(ForkJoinPool.commonPool());
+      assertThat(here.report().isEmpty()).isTrue();
+      assertThat(unrelated.report().isEmpty()).isTrue();
+    }
+  }
+
+  @Test
+  void aWorkerThatATaskMakesItsOwnPoolStartIsOnNobodysAccount() {
+    var pool = new ForkJoinPool(2);
+    try (var closing = new Threads.Pool(pool)) {
+      var report = new CompletableFuture<LeakReport>();
+      pool.execute(() -> {
+        try (LeakTracker here = LeakTracker.startHere()) {
+          leakIn(pool);
+          report.complete(here.report());
+        }
+      });
+      assertThat(Threads.join(report).isEmpty()).isTrue();
     }
   }
 

@@ -20,6 +20,7 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
+import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.VarHandle;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,6 +34,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -43,7 +47,7 @@ class NativeCallersTest {
 
   @BeforeAll
   static void compile() throws Exception {
-    for (String name : List.of("arc4j.h", "callers.c")) {
+    for (String name : List.of("arc4j.h", "callers.c", "caller.cpp", "counting-malloc.c")) {
       try (InputStream resource = ClassLoader.getSystemResourceAsStream(name)) {
         Files.copy(resource, directory.resolve(name));
       }
@@ -77,6 +81,37 @@ class NativeCallersTest {
     assertThat(ChildProcess.java(Cases.class, library(), test).strip()).isEqualTo("passed");
   }
 
+  @Test
+  void theHeaderWorksInCxx() throws Exception {
+    String program = directory.resolve("caller").toString();
+    String source = directory.resolve("caller.cpp").toString();
+    ChildProcess.run(
+        List.of("c++", "-std=c++11", "-Wall", "-Wextra", "-Werror", "-o", program, source));
+
+    assertThat(ChildProcess.run(List.of(program))).isEmpty(); // It has exited with 0.
+  }
+
+  @Test
+  void aShutdownHookMayMakeTheLastRelease() throws Exception {
+    assertThat(ChildProcess.java(Cases.class, library(), "releaseInAHook").lines())
+        .containsExactly("passed", "deinit");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void blocksComeFromAPreloadedAllocator() throws Exception {
+    String preloaded = directory.resolve("counting-malloc.so").toString();
+    String source = directory.resolve("counting-malloc.c").toString();
+    ChildProcess.run(List.of("cc", "-shared", "-fPIC", "-o", preloaded, source));
+
+    List<String> command = new ArrayList<>(List.of("env", "LD_PRELOAD=" + preloaded));
+    command.addAll(
+        ChildProcess.javaCommand(
+            List.of("--enable-native-access=ALL-UNNAMED"), Cases.class, preloaded, "countMallocs"));
+
+    assertThat(ChildProcess.run(command).strip()).isEqualTo("passed");
+  }
+
   @SuppressWarnings("restricted")
   record Cases(SymbolLookup library, OffHeap heap) {
     public static void main(String[] args) throws Exception {
@@ -98,6 +133,31 @@ class NativeCallersTest {
       } catch (Throwable e) {
         throw new AssertionError(e);
       }
+    }
+
+    void releaseInAHook() {
+      try (Strong<String> value = Strong.of("deinit", Cases::print)) {
+        MemorySegment pointer = NativeRef.export(value);
+        var release =
+            Linker.nativeLinker()
+                .downcallHandle(NativeRef.releaseFunction(), FunctionDescriptor.ofVoid(ADDRESS));
+        Runnable hook =
+            MethodHandleProxies.asInterfaceInstance(Runnable.class, release.bindTo(pointer));
+        Runtime.getRuntime().addShutdownHook(new Thread(hook));
+      }
+    }
+
+    private static void print(String line) {
+      System.out.println(line);
+    }
+
+    void countMallocs() {
+      MemorySegment count = library.find("odd_mallocs").orElseThrow().reinterpret(8);
+      long before = count.get(JAVA_LONG, 0);
+      for (int i = 0; i < 100; i++) {
+        heap.allocate(777).close();
+      }
+      assertThat(count.get(JAVA_LONG, 0) - before).isGreaterThanOrEqualTo(100);
     }
 
     void pthreadsCountWhileJavaDoes() {

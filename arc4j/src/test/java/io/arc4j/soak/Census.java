@@ -58,7 +58,11 @@ final class Census {
       }
       deinited.increment();
       if (throwing) {
-        throw new Planted();
+        switch (ThreadLocalRandom.current().nextInt(64)) {
+          case 0 -> throw new OutOfMemoryError("planted");
+          case 1 -> throw new StackOverflowError();
+          default -> throw new Planted();
+        }
       }
     }
 
@@ -87,6 +91,8 @@ final class Census {
   void judge(Throwable thrown) {
     switch (thrown) {
       case Planted _, CancellationException _, InterruptedException _ -> {}
+      case StackOverflowError _ -> {}
+      case OutOfMemoryError e when "planted".equals(e.getMessage()) -> {}
       case OffHeapLimitException _, RejectedExecutionException _ -> refusals.increment();
       case IllegalStateException e
           when String.valueOf(e.getMessage()).contains("was used after") -> {}

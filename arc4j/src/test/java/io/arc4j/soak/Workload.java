@@ -156,8 +156,18 @@ final class Workload implements AutoCloseable {
       case 5 -> mine.as(AutoCloseable.class).close();
       case 6 -> Strong.cyclic(_ -> census.new Thing(null)).close();
       case 7 -> NativeRef.release(NativeRef.export(mine));
+      case 8 -> {
+        if (random.nextInt(64) == 0) {
+          overflow(mine);
+        }
+      }
       default -> {}
     }
+  }
+
+  /** Borrows until the stack really overflows. */
+  private static Object overflow(Strong<Thing> handle) {
+    return handle.use(_ -> overflow(handle));
   }
 
   private void acquire(int key) {
@@ -231,7 +241,7 @@ final class Workload implements AutoCloseable {
           .filter(Objects::nonNull)
           .filter(Strong::isOpen)
           .forEach(all::own);
-    } catch (Census.Planted thrown) {
+    } catch (Census.Planted | VirtualMachineError thrown) {
       census.judge(thrown);
     }
   }

@@ -23,16 +23,16 @@ public final class Recorder implements Observer {
   private static final boolean ALL = MODE.equals("all");
   private static final boolean VALID = SAMPLE || ALL || MODE.equals("off");
 
-  /** What a report shows in place of a kind of handle, for a clean-up that did not finish. */
-  private static final class UnfinishedCleanUp {}
-
-  /** What is left to say of the value of such a clean-up. */
-  record Gone(Class<?> type) implements Counted {
+  /** What a report shows in place of a handle, for a clean-up that did not finish. */
+  record UnfinishedCleanUp(Class<?> type) implements Counted {
     @Override
     public boolean hasOwner() {
       return false;
     }
   }
+
+  // Loaded now, because there will be no room to when it is needed.
+  private static final Class<?> UNFINISHED = UnfinishedCleanUp.class;
 
   /** For the service loader. All of the state is static. */
   public Recorder() {}
@@ -53,7 +53,12 @@ public final class Recorder implements Observer {
     checkMode();
     boolean chosen = ALL || (SAMPLE && ThreadLocalRandom.current().nextInt(SAMPLING_INTERVAL) == 0);
     boolean watched = chosen && Watchdog.patrol();
-    return watched || !Accounts.all().isEmpty() ? record(kind, owns, target, watched) : null;
+    if (!watched && Accounts.all().isEmpty()) {
+      return null;
+    }
+    // More than a close asks for, so that a call which fails later can close what it has opened.
+    Headroom.require(Headroom.TO_CONTINUE * 3 / 2);
+    return record(kind, owns, target, watched);
   }
 
   @Override
@@ -63,7 +68,7 @@ public final class Recorder implements Observer {
     }
     try {
       record(
-          UnfinishedCleanUp.class, /* owns= */ false, new Gone(type), /* watched= */ ALL || SAMPLE);
+          UNFINISHED, /* owns= */ false, new UnfinishedCleanUp(type), /* watched= */ ALL || SAMPLE);
     } catch (VirtualMachineError noRoom) {
       List<Ledger> open = Accounts.all();
       for (int i = 0; i < open.size(); i++) { // Even to find this thread's own may need memory.

@@ -58,7 +58,7 @@ class WatchdogTest {
 
   @Test
   void aWatchedHandleIsWatchedUntilItCloses() {
-    Counted target = new Recorder.Gone(UUID.class);
+    Counted target = new Recorder.UnfinishedCleanUp(UUID.class);
     Handle handle =
         Handle.opened(Strong.class, /* owns= */ true, target, List.of(), /* watched= */ true);
 

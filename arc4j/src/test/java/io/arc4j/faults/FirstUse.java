@@ -1,0 +1,63 @@
+package io.arc4j.faults;
+
+import io.arc4j.AtomicStrong;
+import io.arc4j.Confined;
+import io.arc4j.Owner;
+import io.arc4j.Scope;
+import io.arc4j.Strong;
+import io.arc4j.Threads;
+import io.arc4j.faults.Trial.Thing;
+import io.arc4j.leaks.LeakTracker;
+import io.arc4j.offheap.NativeRef;
+import io.arc4j.offheap.NativeStack;
+import io.arc4j.offheap.OffHeap;
+
+/** Makes a JVM's very first call into the library with no stack, and then with more and more. */
+final class FirstUse {
+  private static String entry;
+  private static boolean hasWorked;
+  private static int overflows;
+  private static Object last;
+
+  private FirstUse() {}
+
+  public static void main(String[] args) {
+    entry = args[0];
+    // The JDK forgets an entry of the class path for good if it overflows while it opens it.
+    var _ = Owner.class.getName();
+    Threads.run(Threads.withStack(512 * 1024), FirstUse::descend);
+    System.out.println(hasWorked && overflows > 0 ? "works" : "FAILED: " + last);
+  }
+
+  @SuppressWarnings("InfiniteRecursion")
+  private static void descend() {
+    try {
+      descend();
+    } catch (StackOverflowError bottom) {
+      // The attempts start here.
+    }
+    try {
+      if (!hasWorked) {
+        enter();
+        hasWorked = true;
+      }
+    } catch (Throwable e) {
+      overflows++;
+      last = e;
+    }
+  }
+
+  private static void enter() {
+    switch (entry) {
+      case "Strong" -> Strong.of(new Thing()).close();
+      case "Confined" -> Confined.of(new Thing()).close();
+      case "Scope" -> Scope.open().close();
+      case "AtomicStrong" -> new AtomicStrong<>().close();
+      case "LeakTracker" -> LeakTracker.startHere().close();
+      case "OffHeap" -> OffHeap.unlimited().allocate(8).close();
+      case "NativeStack" -> NativeStack.open().close();
+      case "NativeRef" -> NativeRef.releaseFunction();
+      default -> throw new AssertionError(entry);
+    }
+  }
+}

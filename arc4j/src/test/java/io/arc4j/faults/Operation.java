@@ -1,0 +1,318 @@
+package io.arc4j.faults;
+
+import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
+
+import io.arc4j.AtomicStrong;
+import io.arc4j.AtomicWeak;
+import io.arc4j.Confined;
+import io.arc4j.Deinit;
+import io.arc4j.Handoff;
+import io.arc4j.Scope;
+import io.arc4j.SharedMap;
+import io.arc4j.Strong;
+import io.arc4j.Unowned;
+import io.arc4j.Use;
+import io.arc4j.Weak;
+import io.arc4j.faults.Trial.Attempt;
+import io.arc4j.faults.Trial.Thing;
+import io.arc4j.offheap.Block;
+import io.arc4j.offheap.NativeRef;
+import io.arc4j.offheap.NativeStack;
+import io.arc4j.offheap.View;
+import java.io.InputStream;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/**
+ * A public operation, ready to be tried under a fault.
+ *
+ * @param runsCleanUp whether it may have to run a deinit, or to close what it consumes. Only then
+ *     may a lack of stack lose anything.
+ */
+record Operation(String name, boolean runsCleanUp, SetUp setUp) {
+  interface SetUp {
+    Attempt prepare(Trial trial) throws Exception;
+  }
+
+  /** For an attempt that needs one thing made beforehand. */
+  interface Call<T> {
+    Object on(T subject) throws Throwable;
+  }
+
+  interface Make<T> {
+    T in(Trial trial) throws Exception;
+  }
+
+  private static final Use<Object, Object, RuntimeException> SAME = value -> value;
+  private static final Use<Object, Object, RuntimeException> NOTHING = _ -> null;
+  private static final Deinit<Thing> CLOSE = Thing::close;
+  private static final Deinit<Object> IGNORE = _ -> {};
+  private static final Executor DIRECT = Runnable::run;
+
+  Trial newTrial() throws Exception {
+    var trial = new Trial();
+    trial.attempt = setUp.prepare(trial);
+    return trial;
+  }
+
+  static List<Operation> all() {
+    var all = new Builder();
+    handles(all);
+    holders(all);
+    offHeap(all);
+    return all.operations;
+  }
+
+  private static void handles(Builder all) {
+    all.cleansUp("Strong.of", Trial::spare, thing -> Strong.of(thing.give()));
+    all.cleansUp("Strong.of, two phases", Trial::spare, it -> Strong.of(it.give(), IGNORE, CLOSE));
+    all.cleansUp("Strong.of, a handle", Trial::last, Strong::of);
+    all.cleansUp("Strong.build", Operation::filler, Strong::build);
+    all.cleansUp("Strong.cyclic", Operation::opener, Strong::cyclic);
+    all.keeps("Strong.immortal", Trial::spare, Strong::immortal);
+    all.keeps("Strong.retain", Trial::shared, Strong::retain);
+    all.keeps("Strong.move", Trial::shared, Strong::move);
+    all.keeps("Strong.use", Trial::shared, handle -> handle.use(NOTHING));
+    all.keeps("Strong.project", Trial::shared, handle -> handle.project(SAME));
+    all.keeps("Strong.weak", Trial::shared, Strong::weak);
+    all.keeps("Strong.unowned", Trial::shared, Strong::unowned);
+    all.keeps("Strong.confine", Trial::shared, Strong::confine);
+    all.keeps("Strong.as", Trial::shared, handle -> handle.as(AutoCloseable.class));
+    all.add(
+        "Strong.child",
+        trial -> {
+          Strong<Thing> parent = trial.shared();
+          Use<Object, Thing, RuntimeException> open = opener(trial);
+          return () -> parent.child(open);
+        });
+    all.keeps("Strong.close, not the last", Trial::shared, Operation::close);
+    all.keeps("Strong.close, moved", it -> it.later(it.shared().move()), Operation::close);
+    all.closes("Strong.close", Trial::last);
+    all.closes("Strong.close, a child", trial -> lastChild(trial.last(), trial));
+    all.closes("Strong.close, a built value", trial -> Strong.build(filler(trial)));
+    all.keeps("Weak.load", trial -> trial.later(trial.shared().weak()), Weak::load);
+    all.keeps("Weak.retain", trial -> trial.later(trial.shared().weak()), Weak::retain);
+    all.keeps("Weak.close", trial -> trial.later(trial.shared().weak()), Operation::close);
+    all.keeps("Unowned.load", trial -> trial.later(trial.shared().unowned()), Unowned::load);
+    all.keeps("Unowned.retain", trial -> trial.later(trial.shared().unowned()), Unowned::retain);
+    all.closes(
+        "Unowned.close, which frees",
+        trial -> {
+          try (Strong<Thing> owner = Strong.of(trial.spare().give(), IGNORE, CLOSE)) {
+            return owner.unowned();
+          }
+        });
+    all.cleansUp("Confined.of", Trial::spare, thing -> Confined.of(thing.give()));
+    all.keeps("Confined.retain", Operation::confined, Confined::retain);
+    all.keeps("Confined.share", Operation::confined, Confined::share);
+    all.closes("Confined.close", Operation::confined);
+    all.closes("a drop-in's close", trial -> only(trial.last(), it -> it.as(AutoCloseable.class)));
+    all.keeps(
+        "a drop-in's read",
+        trial -> {
+          Strong<InputStream> stream = trial.shared().project(_ -> InputStream.nullInputStream());
+          return trial.later(trial.later(stream).as(InputStream.class));
+        },
+        InputStream::read);
+  }
+
+  private static void holders(Builder all) {
+    all.cleansUp("new AtomicStrong", Trial::last, AtomicStrong::new);
+    all.keeps("AtomicStrong.load", Operation::variable, AtomicStrong::load);
+    all.keeps("AtomicStrong.swap", Operation::variable, variable -> variable.swap(null));
+    all.add(
+        "AtomicStrong.store",
+        trial -> {
+          AtomicStrong<Thing> variable = variable(trial);
+          Strong<Thing> next = trial.last();
+          return () -> {
+            variable.store(next);
+            return null;
+          };
+        });
+    all.closes("AtomicStrong.close", Operation::variable);
+    all.keeps("new AtomicWeak", Trial::shared, AtomicWeak::new);
+    all.keeps("AtomicWeak.load", it -> it.later(new AtomicWeak<>(it.shared())), AtomicWeak::load);
+    all.add(
+        "Scope.own",
+        trial -> {
+          Scope scope = trial.later(Scope.open());
+          for (int i = 0; i < 15; i++) { // The next makes it sweep.
+            scope.own(trial.last());
+          }
+          Strong<Thing> handle = trial.last();
+          return () -> scope.own(handle);
+        });
+    all.keeps("Scope.move", Operation::scope, Scope::move);
+    all.closes("Scope.close", Operation::scope);
+    all.add(
+        "Scope.fork",
+        trial -> {
+          Scope scope = trial.later(Scope.open());
+          Callable<Object> task = () -> null;
+          return () -> (Object) scope.fork(task);
+        });
+    all.closes(
+        "Scope.close, with a fork",
+        trial -> {
+          Scope scope = scope(trial);
+          Strong<Thing> result = trial.last().move();
+          var _ = scope.fork(() -> result);
+          return scope;
+        });
+    all.add(
+        "SharedMap.acquire",
+        trial -> {
+          SharedMap<String, Thing> map = mapThatStillWorks(trial);
+          Strong<Thing> value = trial.last();
+          Use<String, Strong<Thing>, RuntimeException> open = _ -> value;
+          return () -> map.acquire("key", open);
+        });
+    all.closes(
+        "Strong.close, a SharedMap's value",
+        trial -> mapThatStillWorks(trial).acquire("key", _ -> trial.last()));
+    all.cleansUp(
+        "Handoff.submit", Trial::last, handle -> Handoff.submit(DIRECT, handle, NOTHING).join());
+    all.add(
+        "Handoff.complete",
+        trial -> {
+          var future = new CompletableFuture<Strong<Thing>>();
+          trial.later(() -> close(future.getNow(null)));
+          Strong<Thing> handle = trial.last();
+          return () -> Handoff.complete(future, handle);
+        });
+  }
+
+  private static void offHeap(Builder all) {
+    all.keeps("OffHeap.allocate", trial -> trial.heap, heap -> heap.allocate(8));
+    all.add(
+        "OffHeap.adopt",
+        trial -> {
+          Thing freed = trial.spare();
+          MemorySegment memory = Arena.ofAuto().allocate(8);
+          Deinit<MemorySegment> free = _ -> freed.close();
+          return () -> {
+            freed.given = true;
+            return trial.heap.adopt(memory, free);
+          };
+        });
+    all.add(
+        "OffHeap.map",
+        trial -> {
+          Path file = Path.of(System.getProperty("java.home"), "release");
+          var _ = Files.size(file);
+          return () -> trial.heap.map(file, READ_ONLY);
+        });
+    all.closes("Strong.close, a block", Operation::block);
+    all.keeps("Block.slice", Operation::block, block -> Block.slice(block, 0, 4));
+    all.keeps("View.confined", Operation::block, View::confined);
+    all.keeps("View.shared", Operation::block, View::shared);
+    all.closes("View.close", trial -> only(block(trial), View::confined));
+    all.keeps("NativeStack.open", _ -> null, _ -> NativeStack.open());
+    all.keeps("NativeStack.push", trial -> trial.later(NativeStack.open()), NativeStack::push);
+    all.add(
+        "NativeRef.export",
+        trial -> {
+          Strong<Thing> handle = trial.shared();
+          trial.later(() -> {
+            if (trial.result instanceof MemorySegment pointer) {
+              NativeRef.release(pointer);
+            }
+          });
+          return () -> NativeRef.export(handle);
+        });
+  }
+
+  private static Object close(AutoCloseable resource) throws Exception {
+    if (resource != null) {
+      resource.close();
+    }
+    return null;
+  }
+
+  /** Returns another kind of owner, and leaves it as the only one. */
+  private static <T, R> R only(Strong<T> handle, Use<Strong<T>, R, RuntimeException> convert) {
+    try (handle) {
+      return convert.apply(handle);
+    }
+  }
+
+  private static Strong<Thing> lastChild(Strong<Thing> parent, Trial trial) {
+    return only(parent, it -> it.child(opener(trial)));
+  }
+
+  private static Use<Object, Thing, RuntimeException> opener(Trial trial) {
+    Thing thing = trial.spare();
+    return _ -> thing.give();
+  }
+
+  private static Use<Scope, Object, RuntimeException> filler(Trial trial) {
+    Thing first = trial.spare();
+    Strong<Thing> second = trial.last();
+    return scope -> {
+      scope.own(first.give());
+      scope.own(second);
+      return first;
+    };
+  }
+
+  private static Scope scope(Trial trial) {
+    Scope scope = trial.later(Scope.open());
+    filler(trial).apply(scope);
+    filler(trial).apply(scope.own(Scope.open()));
+    return scope;
+  }
+
+  private static Confined<Thing> confined(Trial trial) {
+    return trial.later(Confined.of(trial.spare().give()));
+  }
+
+  private static AtomicStrong<Thing> variable(Trial trial) {
+    return trial.later(new AtomicStrong<>(trial.last()));
+  }
+
+  private static Strong<Block> block(Trial trial) {
+    return trial.later(trial.heap.allocate(8));
+  }
+
+  /** After the attempt, an acquire of the key must not wait for ever. */
+  private static SharedMap<String, Thing> mapThatStillWorks(Trial trial) {
+    var map = new SharedMap<String, Thing>();
+    trial.later(() -> map.acquire("key", _ -> Strong.of(new Thing())).close());
+    return map;
+  }
+
+  private static final class Builder {
+    final List<Operation> operations = new ArrayList<>();
+
+    void add(String name, SetUp setUp) {
+      operations.add(new Operation(name, /* runsCleanUp= */ true, setUp));
+    }
+
+    <T> void keeps(String name, Make<T> make, Call<T> call) {
+      operations.add(new Operation(name, /* runsCleanUp= */ false, bind(make, call)));
+    }
+
+    <T> void cleansUp(String name, Make<T> make, Call<T> call) {
+      add(name, bind(make, call));
+    }
+
+    void closes(String name, Make<? extends AutoCloseable> make) {
+      cleansUp(name, trial -> trial.later(make.in(trial)), Operation::close);
+    }
+
+    private static <T> SetUp bind(Make<T> make, Call<T> call) {
+      return trial -> {
+        T subject = make.in(trial);
+        return () -> call.on(subject);
+      };
+    }
+  }
+}

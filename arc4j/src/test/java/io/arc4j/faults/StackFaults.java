@@ -1,0 +1,83 @@
+package io.arc4j.faults;
+
+import io.arc4j.Threads;
+import io.arc4j.leaks.LeakTracker;
+import java.util.List;
+
+/** Runs each operation at each depth of a stack, from where there is no room to where there is. */
+final class StackFaults {
+  private static final int DEPTHS = 1200;
+
+  private final Trial[] trials = new Trial[DEPTHS];
+  private int next;
+
+  /** The arguments are whether to track leaks, and then the names of the operations, or none. */
+  public static void main(String[] args) {
+    boolean tracked = Boolean.parseBoolean(args[0]);
+    List<String> names = List.of(args).subList(1, args.length);
+    Threads.run(
+        Threads.withStack(512 * 1024),
+        () -> {
+          for (Operation operation : Operation.all()) {
+            if (names.isEmpty() || names.contains(operation.name())) {
+              try {
+                new StackFaults().sweep(operation, tracked);
+              } catch (Exception | AssertionError e) {
+                System.out.println("FAILED " + operation.name());
+                e.printStackTrace(System.out);
+              }
+            }
+          }
+        });
+  }
+
+  private void sweep(Operation operation, boolean tracked) throws Exception {
+    try (LeakTracker tracker = tracked ? LeakTracker.start() : null) {
+      for (int i = 0; i < DEPTHS; i++) {
+        trials[i] = operation.newTrial();
+      }
+      descend();
+      int overflows = 0;
+      int losses = 0;
+      for (Trial trial : trials) {
+        overflows += trial.thrown == null ? 0 : 1;
+        losses += trial.finishAndFindLoss() ? 1 : 0;
+      }
+      if (overflows == 0) {
+        throw new AssertionError("the stack never overflowed");
+      } else if (losses > 0 && !operation.runsCleanUp()) {
+        throw new AssertionError(losses + " calls threw and kept something");
+      } else if (losses > 0 && tracked && !isFirstOwner(operation) && tracker.report().isEmpty()) {
+        throw new AssertionError(losses + " losses were not reported");
+      }
+      System.out.println(operation.name() + ": " + overflows + " overflows, " + losses + " losses");
+    }
+    Trial afterwards = operation.newTrial();
+    afterwards.run();
+    if (afterwards.thrown != null || afterwards.finishAndFindLoss()) {
+      throw new AssertionError("it no longer works", afterwards.thrown);
+    }
+  }
+
+  /** With no stack to make its first handle, a resource is one that tracking has never seen. */
+  private static boolean isFirstOwner(Operation operation) {
+    return operation.name().matches("(Strong|Confined)\\.of.*|OffHeap.adopt");
+  }
+
+  @SuppressWarnings("InfiniteRecursion")
+  private void descend() {
+    try {
+      descend();
+    } catch (StackOverflowError bottom) {
+      // The attempts start here.
+    }
+    if (next < DEPTHS) {
+      Trial trial = trials[next++];
+      try {
+        trial.result = trial.attempt.run();
+      } catch (Throwable e) {
+        trial.thrown = e;
+      }
+    }
+  }
+}

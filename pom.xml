@@ -27,6 +27,7 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <errorprone.version>2.53.0</errorprone.version>
     <junit.version>5.14.5</junit.version>
+    <caffeine.version>3.3.1</caffeine.version>
     <rocksdb.version>11.8.1</rocksdb.version>
     <netty.version>4.2.21.Final</netty.version>
     <failIfNoTests>true</failIfNoTests>
@@ -273,6 +274,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>fray</id>
+      <modules>
+        <module>arc4j-fray</module>
+      </modules>
+    </profile>
     <profile>
       <id>format</id>
       <properties>

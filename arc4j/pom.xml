@@ -32,7 +32,7 @@
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
-      <version>3.3.1</version>
+      <version>${caffeine.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -30,24 +30,31 @@ import org.openjdk.jcstress.infra.runners.TestList;
  * a race is skipped for want of processors, and when none is selected.
  */
 class JcstressTest {
-  private static final String TWIN = BrokenTwin.class.getName();
+  /** Races on broken code, each with the outcome that gives it away. */
+  private static final Map<String, String> TWINS =
+      Map.of(
+          BrokenTwin.class.getName(), "lost a count",
+          AsyncRaces.BrokenUpdate.class.getCanonicalName(), "1, 0");
 
   @TestFactory
   Stream<DynamicTest> everyRaceRunsAndHasOnlyAcceptableOutcomes() throws Exception {
     var chosen = Pattern.compile(System.getProperty("stress.races")).asPredicate();
     List<String> races =
-        TestList.tests().stream().filter(chosen).filter(race -> !race.equals(TWIN)).toList();
+        TestList.tests().stream().filter(chosen).filter(race -> !TWINS.containsKey(race)).toList();
     assertThat(races).as("races selected").isNotEmpty();
     Run run = Run.of(races);
     return races.stream().sorted().map(race -> dynamicTest(race, () -> run.assertPassed(race)));
   }
 
   @Test
-  void theBrokenTwinIsCaught() throws Exception {
-    Run run = Run.of(List.of(TWIN));
+  void theBrokenTwinsAreCaught() throws Exception {
+    Run run = Run.of(List.copyOf(TWINS.keySet()));
 
-    assertThat(run.samples(TWIN)).as(run.describe(TWIN)).containsKey("lost a count");
-    assertThat(run.results().get(TWIN)).anyMatch(result -> !result.grading().isPassed);
+    TWINS.forEach(
+        (twin, outcome) -> {
+          assertThat(run.samples(twin)).as(run.describe(twin)).containsKey(outcome);
+          assertThat(run.results().get(twin)).anyMatch(result -> !result.grading().isPassed);
+        });
   }
 
   /** What one run left: for each race, a result for each configuration of the JVM. */

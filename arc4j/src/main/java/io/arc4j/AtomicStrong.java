@@ -70,6 +70,80 @@ public final class AtomicStrong<T> implements Owner {
   }
 
   /**
+   * Applies a function to the current value, which stays alive throughout. If the value is replaced
+   * meanwhile and this is the last of its readers and owners to finish, this call runs its deinit.
+   *
+   * @param body borrows the value
+   * @param <R> the type of the result
+   * @param <X> what {@code body} throws
+   * @return what {@code body} returned
+   * @throws X if {@code body} does
+   * @throws IllegalStateException if the variable is empty or closed
+   */
+  @SuppressWarnings({"unchecked", "NullAway"}) // It is what body returned.
+  public <R extends @Nullable Object, X extends Throwable> R read(
+      Use<? super T, ? extends R, X> body) throws X {
+    requireNonNull(body, "body");
+    for (Strong<T> held = handleIn(slot); held != null; held = handleIn(slot)) {
+      Object result = held.tryUse(body);
+      if (!held.isMiss(result)) {
+        return (R) result;
+      }
+    }
+    throw new IllegalStateException(
+        "AtomicStrong was read while "
+            + (isSpent() ? "closed" : "empty")
+            + ". Where that can happen, call load() and test for null.");
+  }
+
+  /**
+   * Replaces the value if it is the expected one, and then closes the variable's handle to the old
+   * one. Both arguments stay the caller's.
+   *
+   * @param expected a handle, open or closed, that {@linkplain Strong#sharesCountsWith shares counts
+   *     with} the value to replace; or null if the variable must be empty
+   * @param next the new value, which the variable retains; or null to empty the variable
+   * @return whether the value was replaced
+   * @throws IllegalStateException if the variable is closed
+   * @throws DeinitException if the old value's clean-up threw a checked exception; others pass
+   *     through
+   */
+  public boolean compareAndSet(@Nullable Strong<?> expected, @Nullable Strong<? extends T> next) {
+    return replaceIf(expected, next == null ? null : next.retainForHolder());
+  }
+
+  /**
+   * Replaces the value by a function of it, so that no other writer's update is lost.
+   *
+   * {@snippet class = "io.arc4j.AsyncSnippets" region = "update"}
+   *
+   * <p>If another writer comes between, this closes what {@code step} returned and runs it again. If
+   * {@code step} throws, the variable stays as it is.
+   *
+   * @param step borrows a handle to the current value, or gets null if there is none. It returns a
+   *     handle for the variable to own, or null to empty it.
+   * @param <X> what {@code step} throws
+   * @throws X if {@code step} does
+   * @throws IllegalStateException if the variable is closed
+   * @throws DeinitException if a clean-up threw a checked exception; others pass through
+   */
+  public <X extends Throwable> void update(
+      Use<? super @Nullable Strong<T>, ? extends @Nullable Strong<? extends T>, X> step) throws X {
+    requireNonNull(step, "step");
+    Headroom.require(Headroom.TO_CONTINUE);
+    boolean replaced = false;
+    while (!replaced) {
+      try (Strong<T> current = load()) {
+        if (isSpent()) {
+          throw Misuse.closedVariable(AtomicStrong.class);
+        }
+        Strong<? extends T> next = step.apply(current);
+        replaced = replaceIf(current, next == null ? null : next.take());
+      }
+    }
+  }
+
+  /**
    * Replaces the value, and then closes the variable's handle to the old one.
    *
    * @param next the new value, or null to empty the variable
@@ -132,6 +206,34 @@ public final class AtomicStrong<T> implements Owner {
 
   boolean isSpent() {
     return Slot.CLOSED.equals(slot);
+  }
+
+  /** Closes the old handle if it replaces that, and otherwise the new one. */
+  @SuppressWarnings("ReferenceEquality")
+  private boolean replaceIf(
+      @Nullable Strong<?> expected, @Consumed @Nullable Strong<? extends T> next) {
+    Strong<?> spare = next;
+    boolean replaced = false;
+    try {
+      while (!replaced) {
+        Object old = slot;
+        Strong<T> held = handleIn(old);
+        if (!Slot.CLOSED.equals(old)
+            && (held == null ? null : held.object) != (expected == null ? null : expected.object)) {
+          break;
+        } else if (tryReplace(old, next)) {
+          replaced = true;
+          spare = held;
+        }
+      }
+    } catch (RuntimeException | Error failure) {
+      CleanUp.reject(next, failure);
+      throw failure;
+    }
+    if (spare != null) {
+      spare.close();
+    }
+    return replaced;
   }
 
   private boolean tryReplace(@Nullable Object old, @Nullable Object next) {

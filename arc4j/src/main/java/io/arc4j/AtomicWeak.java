@@ -73,7 +73,7 @@ public final class AtomicWeak<T> implements Owner {
   @SuppressWarnings("unchecked") // A handle only gives its value out, so it is covariant.
   public @Nullable Strong<T> load() {
     while (slot instanceof Weak<?> held) {
-      var owner = (Strong<T>) Strong.tryOwn(held.table.peekObject());
+      var owner = (Strong<T>) Strong.tryOwn(held.table);
       if (owner != null) {
         return owner;
       }

@@ -63,9 +63,10 @@ public final class Confined<T> implements Owner {
    */
   public static <T> Confined<T> of(@Consumed T value, Deinit<? super T> deinit) {
     Startup.ensure();
-    T taken = Consuming.take(value, deinit);
+    boolean isPlain = Consuming.isPlain(value, deinit);
+    T taken = isPlain ? value : Consuming.take(value, deinit);
     try {
-      return Consuming.Kind.of(taken) == Consuming.Kind.OTHER
+      return isPlain
           ? new Confined<>(new Family<>(taken, deinit, /* object= */ null))
           : holding(Consuming.manage(taken, deinit), taken);
     } catch (RuntimeException | Error failure) {

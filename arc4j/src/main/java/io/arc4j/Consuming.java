@@ -86,6 +86,17 @@ final class Consuming {
         return ((Scope) owner).isSpent();
       }
     },
+    HOLDER {
+      @Override
+      @Nullable Step release(AutoCloseable owner) {
+        return ((Holder) owner).release();
+      }
+
+      @Override
+      boolean isSpent(Object owner) {
+        return ((Holder) owner).isSpent();
+      }
+    },
     WEAK_VARIABLE {
       @Override
       boolean isSpent(Object owner) {
@@ -115,6 +126,8 @@ final class Consuming {
         return CONFINED;
       } else if (value instanceof Scope) {
         return SCOPE;
+      } else if (value instanceof Holder) {
+        return HOLDER;
       } else if (value instanceof AtomicWeak) {
         return WEAK_VARIABLE;
       }
@@ -152,6 +165,11 @@ final class Consuming {
       cleanUpAfter(failure, value, deinit, free);
       throw failure;
     }
+  }
+
+  /** Tells whether a value and its deinit need neither {@link #take} nor {@link #manage}. */
+  static boolean isPlain(@Nullable Object value, @Nullable Deinit<?> deinit) {
+    return value != null && deinit != null && Kind.of(value) == Kind.OTHER;
   }
 
   /** Takes a value that comes with its deinit, or closes it if the deinit is missing. */

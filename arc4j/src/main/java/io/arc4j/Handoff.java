@@ -1,5 +1,14 @@
 package io.arc4j;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.BiConsumer;
+import io.arc4j.internal.OwnFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.Headroom;
@@ -13,9 +22,15 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes handles to executors and futures, so that rejection and cancellation leak nothing.
+ * Passes owners to executors and futures, so that rejection and cancellation leak nothing.
  *
  * {@snippet class = "io.arc4j.Snippets" region = "handoff"}
+ *
+ * <p>The JDK's own stages know nothing of owners. If one of {@code thenApply}, {@code thenCompose}
+ * or {@code thenCombine} is cancelled or fails, it drops the results that it was waiting for. So
+ * wherever a result is an {@link Owner}, go on with {@link #then} or {@link #thenAll}, and end with
+ * {@link #await} or {@link #abandon}. Then each owner is closed once or delivered once, however
+ * success, failure, rejection, time-out and cancellation fall. Give each future only one such use.
  */
 public final class Handoff {
   private Handoff() {}
@@ -30,8 +45,10 @@ public final class Handoff {
    * closed, and a failure goes to the {@link System.Logger} named {@code io.arc4j}.
    *
    * <p>The {@code Runnable} that the executor gets is the future itself, so cancel those that
-   * {@code shutdownNow()} returns. Where an executor drops tasks silently, or returns wrappers of
-   * its own, cancel the future that this method returned.
+   * {@code shutdownNow()} returns. Some executors drop tasks and return nothing, or return wrappers
+   * of their own: a {@code ForkJoinPool}, a scheduled executor, a {@code DiscardPolicy}, and {@code
+   * ExecutorService.close()} when it is interrupted. With those, keep the futures, and {@linkplain
+   * #abandon abandon} each that is not done once the executor has stopped.
    *
    * @param executor runs the task
    * @param handle the task's owner of the value
@@ -43,17 +60,192 @@ public final class Handoff {
   public static <T, R extends @Nullable Object> CompletableFuture<R> submit(
       Executor executor, @Consumed Strong<T> handle, Use<? super T, ? extends R, ?> task) {
     Strong<T> moved = requireNonNull(handle, "handle").take();
-    Task<T, R> future;
+    return start(executor, moved, moved.object.ownedValue(), task);
+  }
+
+  /**
+   * Does as {@link #submit}, for any owner. The task borrows the owner itself, so it can retain,
+   * slice or view it.
+   *
+   * {@snippet class = "io.arc4j.AsyncSnippets" region = "lend"}
+   *
+   * @param executor runs the task
+   * @param owner is closed when the task has ended, or will never run
+   * @param task borrows the owner
+   * @param <O> the type of the owner
+   * @param <R> the type of the result
+   * @return the task's outcome
+   * @throws IllegalArgumentException if only this thread can close the owner
+   */
+  public static <O extends Owner, R extends @Nullable Object> CompletableFuture<R> lend(
+      Executor executor, @Consumed O owner, Use<? super O, ? extends R, ?> task) {
+    O taken = take(owner, "lent to a task");
+    return start(executor, taken, taken, task);
+  }
+
+  /**
+   * Takes over the owner that a stage gives, {@linkplain #lend lends} it to a step, and closes it.
+   *
+   * {@snippet class = "io.arc4j.AsyncSnippets" region = "then"}
+   *
+   * <p>If the stage fails, or gives null, the step does not run and the returned future fails. If
+   * the returned future is cancelled or completed from outside, as by {@code orTimeout}, the stage
+   * is {@linkplain #abandon abandoned}. It is abandoned if this method throws, too.
+   *
+   * @param stage gives the owner, which nothing else may take
+   * @param executor runs the step
+   * @param step borrows the owner
+   * @param <O> the type of the owner
+   * @param <R> the type of the result
+   * @return the step's outcome
+   */
+  public static <O extends Owner, R extends @Nullable Object> CompletableFuture<R> then(
+      CompletableFuture<O> stage, Executor executor, Use<? super O, ? extends R, ?> step) {
+    requireNonNull(stage, "stage");
+    List<CompletableFuture<O>> stages;
+    Use<List<O>, R, Throwable> onTheOne;
     try {
-      Headroom.require(Headroom.TO_CONTINUE);
-      requireNonNull(executor, "executor");
-      future = new Task<>(moved, requireNonNull(task, "task"));
+      requireNonNull(step, "step");
+      stages = List.of(stage);
+      onTheOne = owners -> step.apply(owners.get(0));
     } catch (RuntimeException | Error failure) {
-      CleanUp.reject(moved, failure);
+      abandon(stage);
       throw failure;
     }
-    future.startOn(executor);
+    return thenAll(stages, executor, onTheOne);
+  }
+
+  /**
+   * Does as {@link #then}, for several stages. The first failure fails the returned future at once,
+   * and abandons the other stages.
+   *
+   * @param stages each gives an owner, which nothing else may take; there may be none
+   * @param executor runs the step
+   * @param step borrows the owners, in the order of their stages. The last is closed first.
+   * @param <O> the type of the owners
+   * @param <R> the type of the result
+   * @return the step's outcome
+   */
+  public static <O extends Owner, R extends @Nullable Object> CompletableFuture<R> thenAll(
+      List<CompletableFuture<O>> stages,
+      Executor executor,
+      Use<? super List<O>, ? extends R, ?> step) {
+    requireNonNull(stages, "stages");
+    Gathering<O, R> future = null;
+    int taken = 0;
+    try {
+      Startup.ensure();
+      Headroom.require(Headroom.TO_START);
+      List<CompletableFuture<O>> copy = List.copyOf(stages);
+      future = new Gathering<>(copy, requireNonNull(executor, "executor"), requireNonNull(step, "step"));
+      for (; taken < copy.size(); taken++) {
+        future.takeOver(taken, copy.get(taken));
+      }
+      future.startIfComplete();
+      return future;
+    } catch (RuntimeException | Error failure) {
+      if (future != null) {
+        future.cancel(/* mayInterruptIfRunning= */ false);
+      }
+      for (; taken < stages.size(); taken++) {
+        if (stages.get(taken) != null) {
+          abandon(stages.get(taken));
+        }
+      }
+      throw failure;
+    }
+  }
+
+  /**
+   * Keeps an owner open for as long as an asynchronous operation uses it.
+   *
+   * {@snippet class = "io.arc4j.AsyncSnippets" region = "during"}
+   *
+   * <p>The owner is closed on the thread that ends the operation's stage, before the outcome reaches
+   * the returned future. Cancelling that future neither stops the operation nor closes the owner
+   * early. A result that comes afterwards is closed, if it is an owner. Do not cancel the
+   * operation's own stage or give it a time-out, since it would then end before the operation does.
+   *
+   * @param owner is closed when the stage has ended, or if {@code start} throws
+   * @param start borrows the owner, starts the operation on this thread, and returns its stage
+   * @param <O> the type of the owner
+   * @param <R> the type of the result
+   * @return the stage's outcome, or the failure of {@code start}
+   * @throws IllegalArgumentException if only this thread can close the owner
+   */
+  public static <O extends Owner, R extends @Nullable Object> CompletableFuture<R> during(
+      @Consumed O owner, Use<? super O, ? extends CompletionStage<R>, ?> start) {
+    O taken = take(owner, "kept open for an asynchronous operation");
+    OwnFuture<R> future;
+    BiConsumer<R, @Nullable Throwable> end;
+    try {
+      Headroom.require(Headroom.TO_START);
+      requireNonNull(start, "start");
+      future = new OwnFuture<>();
+      end =
+          (result, failure) -> {
+            if (failure == null) {
+              Outcomes.succeed(future, result, taken);
+            } else {
+              Outcomes.fail(future, Outcomes.downstreamOf(failure), taken);
+            }
+          };
+    } catch (RuntimeException | Error failure) {
+      CleanUp.reject(taken, failure);
+      throw failure;
+    }
+    CompletionStage<R> operation;
+    try {
+      operation = Misuse.requireResult(start.apply(taken), "start");
+    } catch (Throwable failure) {
+      Outcomes.fail(future, failure, taken);
+      Interrupts.restore(Interrupts.NONE, failure);
+      return future;
+    }
+    // If there is no memory even for this, the owner stays open: the operation may be using it.
+    var unused = operation.whenComplete(end);
     return future;
+  }
+
+  /**
+   * Gives up on a future, and closes the {@link Owner} that it holds or will hold. A failure of that
+   * close is logged.
+   *
+   * <p>A future that came from this library is also cancelled, so work that has not started never
+   * will. Any other is left to complete, because its producer would drop a result that came after a
+   * cancel.
+   *
+   * @param future a future whose result nothing else has taken, or will take
+   */
+  public static void abandon(CompletableFuture<?> future) {
+    if (requireNonNull(future, "future") instanceof OwnFuture) {
+      future.cancel(/* mayInterruptIfRunning= */ false);
+    }
+    var unused = future.thenAccept(result -> Outcomes.closeOrLog(Results.ownerIn(result)));
+  }
+
+  /**
+   * Waits for a future's result. If the time runs out or this thread is interrupted, {@linkplain
+   * #abandon abandons} the future, so that a late result is closed.
+   *
+   * @param future the future
+   * @param timeout how long to wait; zero or less only looks
+   * @param <R> the type of the result
+   * @return the result, which the caller now owns
+   * @throws InterruptedException if this thread is interrupted while it waits
+   * @throws ExecutionException if the future has failed
+   * @throws TimeoutException if the time ran out
+   * @throws java.util.concurrent.CancellationException if the future has been cancelled
+   */
+  public static <R extends @Nullable Object> R await(CompletableFuture<R> future, Duration timeout)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    requireNonNull(future, "future");
+    try {
+      return future.get(NANOSECONDS.convert(requireNonNull(timeout, "timeout")), NANOSECONDS);
+    } catch (InterruptedException | TimeoutException | RuntimeException | Error failure) {
+      abandon(future);
+      throw failure;
+    }
   }
 
   /**
@@ -82,83 +274,26 @@ public final class Handoff {
     return false;
   }
 
-  private static final class Task<T, R extends @Nullable Object> extends CompletableFuture<R>
-      implements RunnableFuture<R> {
-    private final Strong<T> handle;
+  private static <O extends Owner> O take(@Consumed O owner, String where) {
+    Startup.ensure();
+    O taken = Consuming.take(requireNonNull(owner, "owner"), CleanUp.CLOSE);
+    Results.refuseIfConfined(taken, where);
+    return taken;
+  }
 
-    // Leaks in the task are its submitter's, whichever thread it runs on.
-    private final transient @Nullable Object account = Tracking.account();
-
-    // Whoever takes the body out, to run it or not, closes the handle.
-    private final AtomicReference<@Nullable Use<? super T, ? extends R, ?>> body;
-
-    Task(Strong<T> handle, Use<? super T, ? extends R, ?> body) {
-      this.handle = handle;
-      this.body = new AtomicReference<>(body);
+  private static <A, R extends @Nullable Object> CompletableFuture<R> start(
+      Executor executor, @Consumed Owner owner, A argument, Use<? super A, ? extends R, ?> task) {
+    Task<A, R> future;
+    try {
+      Headroom.require(Headroom.TO_CONTINUE);
+      requireNonNull(executor, "executor");
+      requireNonNull(task, "task");
+      future = new Task<>();
+    } catch (RuntimeException | Error failure) {
+      CleanUp.reject(owner, failure);
+      throw failure;
     }
-
-    void startOn(Executor executor) {
-      try {
-        // For completions from outside, such as orTimeout's.
-        var unused = whenComplete((result, failure) -> withdraw());
-        executor.execute(this);
-      } catch (Throwable rejection) {
-        if (body.getAndSet(null) == null) {
-          Log.unclaimed(rejection);
-        } else {
-          fail(rejection, /* result= */ null);
-        }
-      }
-    }
-
-    @Override
-    public void run() {
-      if (isDone()) {
-        withdraw(); // Whoever completed it may still be running other dependents.
-      }
-      Use<? super T, ? extends R, ?> task = body.getAndSet(null);
-      if (task == null) {
-        return;
-      }
-      Object previous = Tracking.switchAccount(account);
-      R result = null;
-      try {
-        result = task.apply(handle.get());
-        handle.close();
-        if (!complete(result)) {
-          Results.discard(result);
-        }
-      } catch (Throwable failure) {
-        fail(failure, result);
-        // The thread may be the submitter's, whose interrupt this was.
-        Interrupts.restore(Interrupts.NONE, failure);
-      } finally {
-        Tracking.switchAccount(previous);
-      }
-    }
-
-    @Override
-    public boolean cancel(boolean mayInterruptIfRunning) {
-      withdraw(); // Not left to whenComplete, which a thread that waits in get() may run instead.
-      return super.cancel(mayInterruptIfRunning);
-    }
-
-    private void withdraw() {
-      if (body.getAndSet(null) != null) {
-        try {
-          handle.close();
-        } catch (Throwable failure) {
-          Log.unclaimed(failure); // If thrown, it would end a loop that cancels the other tasks.
-        }
-      }
-    }
-
-    private void fail(Throwable failure, @Nullable R result) {
-      CleanUp.reject(handle, failure);
-      Results.discardAfter(failure, result);
-      if (!completeExceptionally(failure)) {
-        Log.unclaimed(failure);
-      }
-    }
+    future.start(executor, owner, argument, task);
+    return future;
   }
 }

@@ -10,7 +10,7 @@ package io.arc4j;
  * the deinit after {@link Strong#use} threw. The library then closes the result if it is an owner.
  * It leaves any other result alone, because that may be borrowed.
  *
- * <p>The four handles, both atomic variables, {@link Scope}, the wrappers from {@link Strong#as},
+ * <p>The four handles, both atomic variables, {@link Scope}, {@link OwningQueue}, the wrappers from {@link Strong#as},
  * and the off-heap {@code View} and {@code NativeStack} are owners. A call that {@linkplain
  * Consumed consumes} a handle or a scope moves it, so the caller's reads as closed. It simply takes
  * any other owner, which the caller must not close afterwards.

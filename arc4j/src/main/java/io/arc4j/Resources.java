@@ -25,6 +25,10 @@ final class Resources {
     items[size++] = resource;
   }
 
+  @Nullable AutoCloseable peek() {
+    return size == 0 ? null : items[size - 1];
+  }
+
   @Nullable AutoCloseable pop() {
     AutoCloseable newest = null;
     while (newest == null && size > 0) { // A removeIf that threw has left gaps.

@@ -35,13 +35,16 @@ final class Results {
 
   /** Closes and refuses an owner that another thread would have to close, and could not. */
   static void refuseIfConfined(@Nullable Object result, String where) {
-    if (result instanceof Owner owner && Inspector.isConfined(owner)) {
-      try {
+    if (!(result instanceof Owner owner)) {
+      return;
+    }
+    try {
+      if (Inspector.isConfined(owner)) {
         throw Misuse.confined(owner, where);
-      } catch (RuntimeException | Error refusal) {
-        CleanUp.reject(owner, refusal);
-        throw refusal;
       }
+    } catch (RuntimeException | Error refusal) {
+      CleanUp.reject(owner, refusal);
+      throw refusal;
     }
   }
 

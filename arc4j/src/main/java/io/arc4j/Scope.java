@@ -138,7 +138,9 @@ public final class Scope implements Owner {
     if (!tryLeaveOpen(State.MOVED)) {
       throw closed();
     }
-    stack.holder = holder;
+    if (stack.holder != holder) {
+      stack.holder = holder;
+    }
     return moved;
   }
 

@@ -140,6 +140,12 @@ abstract class ScopeStack extends Frame implements Runnable {
     if (!cancelled && Interrupts.isPending()) {
       cancel();
     }
+    // With no fork, nobody else can change the stack, and a cancel looks only for nested scopes.
+    AutoCloseable newest = hasForked || isResuming ? null : top.peek();
+    if (newest != null && nestedIn(newest) == null) {
+      current = top.pop();
+      return true;
+    }
     Object next = takeNext();
     if (next instanceof Fork<?> fork) {
       Headroom.require(Headroom.TO_START); // The wait and what follows it take locks.

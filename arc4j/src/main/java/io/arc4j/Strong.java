@@ -1,5 +1,9 @@
 package io.arc4j;
 
+import java.util.concurrent.Executor;
+import java.util.concurrent.CompletableFuture;
+import io.arc4j.internal.OwnFuture;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.Fields;
@@ -109,6 +113,16 @@ public final class Strong<T> implements Owner {
     return handle.tryTakeNewCount() ? handle : null;
   }
 
+  /** The same, from a weak handle's side table, which is the shorter way to a promoted count. */
+  static <T> @Nullable Strong<T> tryOwn(SideTable<T> table) {
+    ControlBlock<T> object = table.peekObject();
+    if (object == null) {
+      return null;
+    }
+    var handle = new Strong<T>(object);
+    return table.incrementOnce() || handle.tryTakeNewCount() ? handle : null;
+  }
+
   /**
    * Takes ownership of a resource, which the last close will close.
    *
@@ -131,9 +145,10 @@ public final class Strong<T> implements Owner {
    */
   public static <T> Strong<T> of(@Consumed T value, Deinit<? super T> deinit) {
     Startup.ensure();
-    T taken = Consuming.take(value, deinit);
+    boolean isPlain = Consuming.isPlain(value, deinit);
+    T taken = isPlain ? value : Consuming.take(value, deinit);
     try {
-      return new Strong<>(Consuming.manage(taken, deinit));
+      return new Strong<>(isPlain ? new Managed<T>(taken, deinit) : Consuming.manage(taken, deinit));
     } catch (RuntimeException | Error failure) {
       CleanUp.runAfter(failure, deinit, taken);
       throw failure;
@@ -284,11 +299,22 @@ public final class Strong<T> implements Owner {
    * @return what {@code body} returned
    * @throws X if {@code body} does
    */
+  @SuppressWarnings({"unchecked", "NullAway"}) // It is what body returned.
   public <R extends @Nullable Object, X extends Throwable> R use(
       Use<? super T, ? extends R, X> body) throws X {
-    requireNonNull(body, "body");
-    increment();
-    R result = null;
+    Object result = tryUse(requireNonNull(body, "body"));
+    if (isMiss(result)) {
+      throw closed(object, trace);
+    }
+    return (R) result;
+  }
+
+  /** Does as {@link #use}, but if this handle is closed returns what {@link #isMiss} knows. */
+  <X extends Throwable> @Nullable Object tryUse(Use<? super T, ?, X> body) throws X {
+    if (!isOpen() || !object.tryIncrement()) {
+      return object;
+    }
+    Object result = null;
     Throwable failure = null;
     try {
       result = body.apply(object.ownedValue());
@@ -355,6 +381,72 @@ public final class Strong<T> implements Owner {
       }
     }
     throw closed(object, trace);
+  }
+
+  /**
+   * Adds an owner, unless this handle is closed. It is for a handle that another thread may close at
+   * any moment, as a cache does when it evicts.
+   *
+   * {@snippet class = "io.arc4j.AsyncSnippets" region = "tryRetain"}
+   *
+   * @return a new handle to the same value, or null if this handle is closed
+   */
+  public @Nullable Strong<T> tryRetain() {
+    return isOpen() ? tryOwn(object) : null;
+  }
+
+  /**
+   * Has an executor run the value's clean-up, for a resource that is bound to a thread or is slow to
+   * close. This {@linkplain #move moves} the handle, and applies to every owner of the object.
+   *
+   * {@snippet class = "io.arc4j.AsyncSnippets" region = "deinitOn"}
+   *
+   * <p>The last close gives the executor one task, and does not wait for it. The task runs the
+   * deinit, then the free if no unowned handle remains, and then releases the parent. A later free
+   * goes to the executor too. Weak handles load null from the last close on. A failure in the task
+   * is logged, and fails {@link Weak#awaitDeinit} and {@link #whenFreed}.
+   *
+   * <p>If the executor refuses the task, the clean-up never runs. The close throws the refusal, both
+   * waits fail with it, the parent stays open, and leak reports name the object. So wait for {@link
+   * #whenFreed} before you shut the executor down, and do not use one that drops tasks silently.
+   *
+   * @param executor runs the clean-up
+   * @return the new handle
+   * @throws IllegalStateException if the object has an executor already, or is immortal
+   */
+  public Strong<T> deinitOn(Executor executor) {
+    requireNonNull(executor, "executor");
+    Headroom.require(Headroom.TO_START);
+    if (isOpen() && (object.isImmortal() || Plan.hasExecutor(object))) {
+      throw cannotDefer(object);
+    }
+    Strong<T> moved = move();
+    try {
+      if (!Plan.of(object).trySetExecutor(executor)) {
+        throw cannotDefer(object); // Another owner has just set one.
+      }
+    } catch (RuntimeException | Error failure) {
+      CleanUp.reject(moved, failure);
+      throw failure;
+    }
+    return moved;
+  }
+
+  /**
+   * Makes a future that completes when the value's deinit and its free are over. By then a whole
+   * block's bytes have been unmapped or given back. Use it to wait at shutdown, or to delete a file.
+   *
+   * {@snippet class = "io.arc4j.AsyncSnippets" region = "whenFreed"}
+   *
+   * <p>It completes on the thread that ran the free, before the parent is released. (An unowned
+   * handle holds back the free but not the parent.) It fails with what the deinit or the free threw.
+   * It holds no count, and cancelling it affects nothing else. An immortal's never completes.
+   *
+   * @return a new future
+   */
+  public CompletableFuture<@Nullable Void> whenFreed() {
+    Headroom.require(Headroom.TO_START);
+    return object.isImmortal() ? new OwnFuture<>() : use(value -> Plan.of(object).whenFreed());
   }
 
   /**
@@ -573,7 +665,7 @@ public final class Strong<T> implements Owner {
   /**
    * Gives up this handle's count and, if it was the last, runs the deinit before returning. Does
    * nothing if the handle is already closed. If the deinit throws, the handle is closed all the
-   * same.
+   * same. (After {@link #deinitOn}, an executor runs the deinit.)
    *
    * @throws DeinitException if the clean-up threw a checked exception; others pass through
    */
@@ -602,6 +694,22 @@ public final class Strong<T> implements Owner {
     } catch (Error failure) {
       throw CleanUp.reject(this, failure);
     }
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  boolean isMiss(@Nullable Object result) {
+    return result == object; // Which no user can get hold of.
+  }
+
+  /** Does as {@link #retain}, for a handle that any thread may close. */
+  Strong<T> retainForHolder() {
+    if (isOpen()) {
+      var copy = new Strong<T>(object, NO_MAKER);
+      if (copy.tryTakeNewCount()) {
+        return copy;
+      }
+    }
+    throw closed(object, trace);
   }
 
   boolean isSpent() {
@@ -723,6 +831,14 @@ public final class Strong<T> implements Owner {
       }
       throw failure;
     }
+  }
+
+  private static IllegalStateException cannotDefer(ControlBlock<?> object) {
+    return new IllegalStateException(
+        Misuse.name(Strong.class, object.type())
+            + (object.isImmortal()
+                ? " is immortal, and has no deinit to give to an executor."
+                : " has an executor already. Call deinitOn() once, where the object is made."));
   }
 
   private static IllegalStateException closed(ControlBlock<?> object, @Nullable Trace trace) {

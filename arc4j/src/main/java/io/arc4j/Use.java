@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param <X> what the function throws
  */
 @FunctionalInterface
-public interface Use<T, R extends @Nullable Object, X extends Throwable> {
+public interface Use<T extends @Nullable Object, R extends @Nullable Object, X extends Throwable> {
   /**
    * Applies the function.
    *

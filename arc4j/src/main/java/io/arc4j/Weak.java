@@ -51,7 +51,7 @@ public final class Weak<T> implements Owner {
    */
   public @Nullable Strong<T> load() {
     checkOpen();
-    return Strong.tryOwn(table.peekObject());
+    return Strong.tryOwn(table);
   }
 
   /**
@@ -70,7 +70,8 @@ public final class Weak<T> implements Owner {
    *
    * {@snippet class = "io.arc4j.Snippets" region = "await"}
    *
-   * <p>This does not wait for {@code free}, nor for the deinit of a child's parent.
+   * <p>This does not wait for {@code free}, nor for the deinit of a child's parent. To wait until
+   * a file is unmapped, use {@link Strong#whenFreed}.
    *
    * @param timeout how long to wait; zero or less only looks
    * @return true if the deinit is over, false if the time ran out

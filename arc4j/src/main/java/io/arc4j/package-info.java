@@ -9,7 +9,8 @@
  *       count and no other. A second close, even one racing the first, does nothing.
  *   <li><b>Deinit is synchronous.</b> The close that gives up the last strong count runs the
  *       deinit, once, on that thread, before it returns. No collector, timer or background thread
- *       takes part, so a handle that is never closed is a leak, and so is a strong cycle.
+ *       takes part, so a handle that is never closed is a leak, and so is a strong cycle. The one
+ *       exception is an object that was given an executor with {@link io.arc4j.Strong#deinitOn}.
  *   <li><b>Memory consistency.</b> Whatever a thread did before closing its handle
  *       <i>happens-before</i> the deinit.
  *   <li><b>Counting is lock-free</b>, and your code never runs under a lock of the library's.

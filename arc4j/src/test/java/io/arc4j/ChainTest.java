@@ -25,6 +25,13 @@ class ChainTest {
   static Stream<Named<UnaryOperator<Strong<?>>>> links() {
     return Stream.of(
         Named.of("a handle", Strong::of),
+        Named.of(
+            "a queue",
+            next -> {
+              var queue = new OwningQueue<Owner>(1);
+              queue.offer(next);
+              return Strong.of(queue);
+            }),
         Named.of("a variable", next -> Strong.of(new AtomicStrong<>(next))),
         Named.of(
             "a variable in a built value",

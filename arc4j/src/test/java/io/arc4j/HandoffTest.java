@@ -1,5 +1,8 @@
 package io.arc4j;
 
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.TimeUnit;
+
 import static io.arc4j.Threads.await;
 import static io.arc4j.Threads.join;
 import static io.arc4j.Threads.startUntilBlocked;
@@ -47,6 +50,26 @@ class HandoffTest {
     var unused = executor.submit(this::pause);
     await(started);
     return Handoff.submit(executor, handle, Probe::use);
+  }
+
+  @Test
+  void tasksThatAPoolDropsAreReleasedByAbandoningTheirFutures() throws Exception {
+    var pool = new ForkJoinPool(1);
+    var busy = new CountDownLatch(1);
+    pool.execute(
+        new FutureTask<>(
+            () -> {
+              busy.countDown();
+              return new CountDownLatch(1).await(2, TimeUnit.MINUTES);
+            }));
+    Threads.await(busy);
+    var future = Handoff.submit(pool, Strong.of(probe), Probe::use);
+
+    pool.shutdownNow();
+    new Threads.Pool(pool).close();
+    Handoff.abandon(future);
+
+    probe.assertClosedOnce();
   }
 
   @Test

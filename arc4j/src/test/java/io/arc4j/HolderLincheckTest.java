@@ -31,6 +31,16 @@ public class HolderLincheckTest {
     }
 
     @Operation
+    public Integer read() {
+      return variable.read(value -> value);
+    }
+
+    @Operation
+    public void increment() {
+      variable.update(current -> Strong.of(current.get() + 1, unused -> {}));
+    }
+
+    @Operation
     public Integer swap(int value) {
       return valueOf(variable.swap(Strong.of(value, unused -> {})));
     }

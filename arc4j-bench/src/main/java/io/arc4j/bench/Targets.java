@@ -72,6 +72,10 @@ final class Targets {
               new Row("Lucene's `ReferenceManager`", "Variables.Two.lucene"),
               new Row("`AtomicStrong`", "Variables.Two.atomicStrong", new Target(1.0, false))),
           new Table(
+              "A handle's trip through a queue",
+              new Row("`ArrayBlockingQueue`", "Queues.arrayBlockingQueue"),
+              new Row("`OwningQueue`", "Queues.owningQueue", new Target(1.3, false))),
+          new Table(
               "`Scope.move`",
               new Row("10 resources", "Scopes.Moving.move:10"),
               new Row("10,000 resources", "Scopes.Moving.move:10000")),

@@ -27,17 +27,19 @@ final class Contract {
       Set.of(
           "io.arc4j.AtomicStrong",
           "io.arc4j.AtomicWeak",
+          "io.arc4j.OwningQueue",
           "io.arc4j.offheap.View",
           "io.arc4j.offheap.NativeStack");
 
-  private static final Set<String> ENDS_RECEIVER = Set.of("close", "move", "transfer");
+  private static final Set<String> ENDS_RECEIVER = Set.of("close", "move", "transfer", "deinitOn");
   private static final Set<String> ADDS_OWNER =
-      Set.of("retain", "child", "project", "as", "confine", "share");
+      Set.of("retain", "tryRetain", "child", "project", "as", "confine", "share");
   private static final Set<String> WORKS_WHEN_CLOSED =
       Set.of(
           "close",
           "isOpen",
           "isClosed",
+          "tryRetain",
           "counts",
           "sharesCountsWith",
           "cancel",
@@ -48,7 +50,7 @@ final class Contract {
   private static final Set<String> RETURNS_ARGUMENT =
       Set.of("requireNonNull", "checkNotNull", "verifyNotNull");
   private static final Set<String> LENDS_TO_FUNCTION =
-      Set.of("use", "run", "child", "project", "build", "cyclic", "submit");
+      Set.of("use", "run", "child", "project", "build", "cyclic", "submit", "read", "lend", "then", "during");
 
   /** What a call does with a handle that it is given. */
   enum Passing {
@@ -139,8 +141,9 @@ final class Contract {
   }
 
   static boolean worksWhenClosed(MethodSymbol method) {
-    // A closed variable loads null.
+    // A closed variable loads null, and a closed queue is empty.
     return WORKS_WHEN_CLOSED.contains(method.name.toString())
+        || (nameOf(method.owner.type).equals("io.arc4j.OwningQueue") && !method.name.contentEquals("put"))
         || (method.name.contentEquals("load") && !isMovable(method.owner.type));
   }
 

@@ -69,7 +69,7 @@ public final class Block {
     Block of = requireNonNull(block, "block").get();
     Objects.checkFromIndexSize(offset, bytes, of.bytes);
     var part = new Block(of.storage, of.address + offset, bytes, of.whole());
-    try (Strong<Block> pin = isGenuine(block) ? null : pinned(block)) {
+    try (Strong<Block> pin = of.isGenuine(block) ? null : pinned(block)) {
       return part.adoptFirst((pin == null ? block : pin).project(_ -> part));
     }
   }
@@ -90,12 +90,12 @@ public final class Block {
   }
 
   /**
-   * Adds an owner that is sure to keep the bytes alive. Not every {@code Strong<Block>} does:
+   * Given a handle to this block, adds an owner that is sure to keep the bytes alive. Not every {@code Strong<Block>} does:
    * anyone can wrap what {@code get()} lends in a handle with counts of its own. For such a handle
    * this pins the storage too, or throws if it is too late.
    */
-  static Strong<Block> own(Strong<Block> handle) {
-    return isGenuine(requireNonNull(handle, "block")) ? handle.retain() : pinned(handle);
+  Strong<Block> own(Strong<Block> handle) {
+    return isGenuine(handle) ? handle.retain() : pinned(handle);
   }
 
   boolean hasHeader() {
@@ -110,8 +110,8 @@ public final class Block {
     return storage.mapped(address, bytes, operation);
   }
 
-  private static boolean isGenuine(Strong<Block> handle) {
-    return handle.sharesCountsWith(requireNonNull(handle.get().first));
+  private boolean isGenuine(Strong<Block> handle) {
+    return handle.sharesCountsWith(requireNonNull(first));
   }
 
   private Block whole() {

@@ -46,7 +46,7 @@ public final class NativeRef {
    */
   public static MemorySegment exportData(Strong<Block> block) {
     MemorySegment lastRelease = prepare();
-    try (Strong<Block> target = Block.own(block)) {
+    try (Strong<Block> target = requireNonNull(block, "block").get().own(block)) {
       if (!target.get().hasHeader()) {
         throw new IllegalArgumentException(
             "exportData() needs a whole block from allocate(): others have no room for a header."

@@ -3,6 +3,7 @@ package io.arc4j.offheap;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Borrowed;
+import io.arc4j.Consumed;
 import io.arc4j.Owner;
 import io.arc4j.Strong;
 import io.arc4j.internal.Headroom;
@@ -27,12 +28,12 @@ public final class View implements Owner {
   private final Arena arena;
   private final MemorySegment segment;
 
-  @SuppressWarnings("MustBeClosedChecker") // The view closes the arena.
-  private View(Strong<Block> block, boolean shared) {
-    // The count comes last, so that a failure has nothing to undo. Nobody has the segment yet.
-    this.arena = shared ? Arena.ofShared() : Arena.ofConfined();
-    this.segment = requireNonNull(block, "block").get().lend(arena);
-    this.owner = shared ? ownForAnyThread(block) : Block.own(block);
+  // A factory takes the count last, so that a failure has nothing to undo. Nobody has the segment
+  // until then.
+  private View(Arena arena, MemorySegment segment, @Consumed Strong<Block> owner) {
+    this.arena = arena;
+    this.segment = segment;
+    this.owner = owner;
   }
 
   /**
@@ -42,8 +43,11 @@ public final class View implements Owner {
    * @param block an owner of the block, which stays the caller's
    * @return the view
    */
+  @SuppressWarnings("MustBeClosedChecker") // The view closes it.
   public static View confined(Strong<Block> block) {
-    return new View(block, /* shared= */ false);
+    Block of = requireNonNull(block, "block").get();
+    Arena arena = Arena.ofConfined();
+    return new View(arena, of.lend(arena), of.own(block));
   }
 
   /**
@@ -61,8 +65,14 @@ public final class View implements Owner {
    * @param block an owner of the block, which stays the caller's
    * @return the view
    */
+  @SuppressWarnings("MustBeClosedChecker") // The view closes it.
   public static View shared(Strong<Block> block) {
-    return new View(block, /* shared= */ true);
+    Headroom.require(Headroom.TO_START);
+    Block of = requireNonNull(block, "block").get();
+    Arena arena = Arena.ofShared();
+    try (Strong<Block> owner = of.own(block)) {
+      return new View(arena, of.lend(arena), owner.move());
+    }
   }
 
   /**
@@ -147,13 +157,6 @@ public final class View implements Owner {
 
   boolean isAccessibleBy(Thread thread) {
     return segment.isAccessibleBy(thread);
-  }
-
-  private static Strong<Block> ownForAnyThread(Strong<Block> block) {
-    Headroom.require(Headroom.TO_START);
-    try (Strong<Block> counted = Block.own(block)) {
-      return counted.move();
-    }
   }
 
   private void checkOpen() {

@@ -1,5 +1,9 @@
 package io.arc4j.faults;
 
+import io.arc4j.OwningQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.arc4j.AtomicStrong;
@@ -122,6 +126,17 @@ final class LongLife {
     cycles.put("a key", key -> map.acquire(key, _ -> root.project(value -> value)).close());
     cycles.put("a weak variable", _ -> weak.store(root));
     cycles.put("a task", _ -> Handoff.submit(Runnable::run, root.retain(), Probe::use).get());
+    var queue = parent.own(new OwningQueue<Strong<Probe>>(8));
+    cycles.put(
+        "a queue's item",
+        _ -> {
+          queue.put(root.retain());
+          queue.take().close();
+        });
+    cycles.put("a cancelled wait for the free", _ -> root.whenFreed().cancel(false));
+    var tail = new AtomicReference<>(CompletableFuture.completedFuture(root.retain()));
+    parent.own(() -> Handoff.abandon(tail.get()));
+    cycles.put("a stage", _ -> tail.set(Handoff.then(tail.get(), Runnable::run, Strong::retain)));
     cycles.put("a frame", _ -> stack.push().close());
     cycles.put("an export", _ -> NativeRef.release(NativeRef.export(root)));
     // Last, because tracking slows all else.

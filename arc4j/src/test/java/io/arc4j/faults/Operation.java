@@ -1,5 +1,8 @@
 package io.arc4j.faults;
 
+import io.arc4j.Owner;
+import io.arc4j.OwningQueue;
+
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 
 import io.arc4j.AtomicStrong;
@@ -66,6 +69,7 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
     var all = new Builder();
     handles(all);
     holders(all);
+    asynchronous(all);
     offHeap(all);
     return all.operations;
   }
@@ -190,6 +194,62 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
         });
   }
 
+  private static void asynchronous(Builder all) {
+    all.keeps("Strong.tryRetain", Trial::shared, Strong::tryRetain);
+    all.keeps("Strong.whenFreed", Trial::shared, handle -> (Object) handle.whenFreed());
+    all.cleansUp("Strong.deinitOn", Trial::last, handle -> handle.deinitOn(DIRECT));
+    all.closes("Strong.close, with an executor", trial -> trial.last().deinitOn(DIRECT));
+    all.closes(
+        "Strong.close, with a future",
+        trial -> {
+          Strong<Thing> handle = trial.last();
+          CompletableFuture<Void> freed = handle.whenFreed();
+          trial.later(freed::get);
+          return handle;
+        });
+    all.keeps("AtomicStrong.read", Operation::variable, variable -> variable.read(NOTHING));
+    all.add(
+        "AtomicStrong.compareAndSet",
+        trial -> {
+          AtomicStrong<Thing> variable = trial.later(new AtomicStrong<>());
+          Strong<Thing> next = trial.shared();
+          return () -> variable.compareAndSet(null, next);
+        });
+    all.add(
+        "AtomicStrong.update",
+        trial -> {
+          AtomicStrong<Thing> variable = variable(trial);
+          Strong<Thing> next = trial.last();
+          Use<Object, Strong<Thing>, RuntimeException> step = _ -> next;
+          return () -> {
+            variable.update(step);
+            return null;
+          };
+        });
+    all.add(
+        "OwningQueue.offer",
+        trial -> {
+          OwningQueue<Owner> queue = queue(trial);
+          Strong<Thing> item = trial.last();
+          return () -> queue.offer(item);
+        });
+    all.cleansUp("OwningQueue.take", Operation::queue, OwningQueue::take);
+    all.closes("OwningQueue.close", Operation::queue);
+    all.cleansUp("Handoff.lend", Trial::last, it -> Handoff.lend(DIRECT, it, NOTHING).join());
+    all.cleansUp(
+        "Handoff.then",
+        trial -> CompletableFuture.completedFuture(trial.last()),
+        stage -> Handoff.then(stage, DIRECT, NOTHING).join());
+    all.add(
+        "Handoff.during",
+        trial -> {
+          Strong<Thing> owner = trial.last();
+          var done = CompletableFuture.completedFuture("done");
+          Use<Object, CompletableFuture<String>, RuntimeException> start = _ -> done;
+          return () -> Handoff.during(owner, start).join();
+        });
+  }
+
   private static void offHeap(Builder all) {
     all.keeps("OffHeap.allocate", trial -> trial.heap, heap -> heap.allocate(8));
     all.add(
@@ -276,6 +336,15 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
 
   private static AtomicStrong<Thing> variable(Trial trial) {
     return trial.later(new AtomicStrong<>(trial.last()));
+  }
+
+  /** One more item makes it grow. */
+  private static OwningQueue<Owner> queue(Trial trial) {
+    OwningQueue<Owner> queue = trial.later(new OwningQueue<>(100));
+    for (int i = 0; i < 16; i++) {
+      queue.offer(trial.last());
+    }
+    return queue;
   }
 
   private static Strong<Block> block(Trial trial) {

@@ -21,10 +21,9 @@ final class OffHeapSnippets {
     try (Strong<Block> block = heap.allocate(4096);
         View view = View.confined(block)) {
       view.segment().set(JAVA_LONG, 0, 42);
-      // A task is lent its handle's value, and a view needs a handle: so wrap one in another.
-      return Handoff.submit(
+      return Handoff.lend(
           executor,
-          Strong.of(block.retain()),
+          block.retain(),
           theirs -> {
             try (View reader = View.confined(theirs)) {
               return reader.segment().get(JAVA_LONG, 0);

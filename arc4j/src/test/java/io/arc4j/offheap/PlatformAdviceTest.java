@@ -1,5 +1,9 @@
 package io.arc4j.offheap;
 
+import io.arc4j.Handoff;
+import io.arc4j.AsyncSnippets;
+import java.util.concurrent.TimeUnit;
+
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 import static java.nio.channels.FileChannel.MapMode.READ_WRITE;
@@ -134,6 +138,28 @@ class PlatformAdviceTest {
       assertThat(Threads.join(read)).isEqualTo(SIZE);
     }
     assertThat(heap.usedBytes()).isZero();
+  }
+
+  @Test
+  void duringKeepsAViewOpenForAQueuedReadThoughItsFutureIsCancelled() throws Exception {
+    var busy = new CountDownLatch(1);
+    try (var pool = Executors.newSingleThreadExecutor();
+        var channel = AsynchronousFileChannel.open(file, Set.of(READ), pool);
+        Strong<Block> block = heap.allocate(SIZE)) {
+      var _ = pool.submit(() -> busy.await(2, TimeUnit.MINUTES));
+      Future<Void> freed = block.whenFreed();
+
+      Handoff.during(
+              View.shared(block),
+              view -> AsyncSnippets.readAsync(channel, view.segment().asByteBuffer()))
+          .cancel(true);
+      block.close();
+
+      assertThat(heap.usedBytes()).isEqualTo(SIZE);
+      busy.countDown();
+      Threads.join(freed);
+      assertThat(heap.usedBytes()).isZero();
+    }
   }
 
   @Test

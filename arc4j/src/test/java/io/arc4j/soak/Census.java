@@ -95,7 +95,7 @@ final class Census {
       case OutOfMemoryError e when "planted".equals(e.getMessage()) -> {}
       case OffHeapLimitException _, RejectedExecutionException _ -> refusals.increment();
       case IllegalStateException e
-          when String.valueOf(e.getMessage()).contains("was used after") -> {}
+          when String.valueOf(e.getMessage()).matches(".*(was used after|was read while empty).*") -> {}
       case ExecutionException _, CompletionException _ -> judge(thrown.getCause());
       default -> fault.compareAndSet(null, thrown);
     }

@@ -1,5 +1,9 @@
 package io.arc4j.soak;
 
+import io.arc4j.OwningQueue;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.arc4j.AtomicStrong;
@@ -46,9 +50,13 @@ final class Workload implements AutoCloseable {
   private final SharedMap<Integer, Thing> map = new SharedMap<>();
   private final AtomicIntegerArray openPerKey = new AtomicIntegerArray(SLOTS);
 
+  private final OwningQueue<Strong<Thing>> queue = new OwningQueue<>(SLOTS);
+
   // Small, so that it rejects.
   private final ExecutorService pool =
       new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(2));
+
+  private final ExecutorService closers = Executors.newSingleThreadExecutor();
 
   Workload(Census census) {
     this.census = census;
@@ -95,6 +103,7 @@ final class Workload implements AutoCloseable {
         case 1 -> handle.move().close();
         case 2 -> handle.weak().close();
         case 3 -> handle.retain().close();
+        case 4 -> closeIfAny(handle.tryRetain());
         default -> handle.use(Thing::use);
       }
     }
@@ -124,9 +133,20 @@ final class Workload implements AutoCloseable {
           }
         }
         case 5 -> build(mine).close();
+        case 7 -> things.get(slot).update(current -> current == null ? null : mine.retain());
+        case 8 -> things.get(random.nextInt(SLOTS)).compareAndSet(mine, mine);
+        case 9 -> pass(mine, random);
         case 6 -> rarely(mine, random);
         default -> mine.run(Thing::use);
       }
+    }
+  }
+
+  private void pass(Strong<Thing> mine, RandomGenerator random) throws InterruptedException {
+    if (random.nextBoolean()) {
+      queue.offer(mine);
+    } else {
+      closeIfAny(queue.poll(Duration.ZERO));
     }
   }
 
@@ -156,6 +176,20 @@ final class Workload implements AutoCloseable {
       case 5 -> mine.as(AutoCloseable.class).close();
       case 6 -> Strong.cyclic(_ -> census.new Thing(null)).close();
       case 7 -> NativeRef.release(NativeRef.export(mine));
+      case 9, 10 -> {
+        var stages =
+            List.of(
+                Handoff.lend(pool, mine.retain(), Strong::retain),
+                Handoff.during(mine, kept -> Handoff.lend(pool, kept.retain(), Strong::retain)));
+        Handoff.abandon(Handoff.thenAll(stages, pool, both -> both.getFirst().retain()));
+      }
+      case 11 -> {
+        try (Strong<Thing> child = mine.child(parent -> census.new Thing(parent))) {
+          var _ = child.whenFreed();
+          child.deinitOn(closers).close();
+        }
+      }
+      case 12 -> things.getFirst().read(Thing::use);
       case 8 -> {
         if (random.nextInt(64) == 0) {
           overflow(mine);
@@ -232,7 +266,9 @@ final class Workload implements AutoCloseable {
   @Override
   public void close() {
     pool.close();
+    closers.close();
     try (Scope all = Scope.open()) {
+      all.own(queue);
       Stream.<List<? extends AutoCloseable>>of(things, watches, blocks)
           .flatMap(List::stream)
           .forEach(all::own);

@@ -10,15 +10,15 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** How many mappings and descriptors of a directory's files the kernel lists for this process. */
-record OpenFiles(long mappings, long descriptors) {
+public record OpenFiles(long mappings, long descriptors) {
   private static final Path SELF = Path.of("/proc/self");
 
-  static boolean canBeCounted() {
+  public static boolean canBeCounted() {
     return Files.isDirectory(SELF);
   }
 
   /** Counts under a real path, which is what the kernel shows. */
-  static OpenFiles under(Path directory) throws IOException {
+  public static OpenFiles under(Path directory) throws IOException {
     // The kernel prints a name's bytes as they are, but for a line feed. A URI has those bytes too.
     String prefix =
         URLDecoder.decode(directory.toUri().getRawPath().replace("+", "%2B"), ISO_8859_1)

@@ -22,6 +22,11 @@ public abstract class Frame implements Step {
    */
   public volatile boolean isAbandoned;
 
+  /** Returns the frame that a teardown starts with in place of this one. */
+  Frame entry() {
+    return this;
+  }
+
   /**
    * Moves on to the next part, and runs none of the user's code. If this throws, the teardown
    * abandons the frame.

@@ -1,5 +1,9 @@
 package io.arc4j.internal.count;
 
+import java.util.concurrent.Executor;
+import java.util.concurrent.CompletableFuture;
+import io.arc4j.internal.trace.Tracking;
+
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.Suppression;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +26,9 @@ public final class Plan extends Frame {
     protected abstract void afterTeardown();
   }
 
+  /** What a leak report shows in place of a handle, for a clean-up that its executor refused. */
+  private static final class RefusedCleanUp {}
+
   private enum Stage {
     WAITING,
     CLOSE_PARTS,
@@ -36,6 +43,15 @@ public final class Plan extends Frame {
   private final ControlBlock<?> object;
   private @Nullable Frame parts;
   private @Nullable Watcher watchers;
+
+  private volatile @Nullable FreeWaiters freeWaiters;
+
+  // Both are set, or neither.
+  private volatile @Nullable Handover deferredDeinit;
+  private @Nullable Handover deferredFree;
+
+  // Written before the end of the deinit is recorded, for whichever thread runs the free.
+  private @Nullable Throwable deinitFailure;
 
   private Stage stage = Stage.WAITING;
   private int hiddenInterrupts;
@@ -57,7 +73,34 @@ public final class Plan extends Frame {
 
   /** Frees a deinited object whose unowned count the caller has taken to zero. */
   public static void lastUnownedLeft(ControlBlock<?> object) {
-    free(object);
+    if (!(object.plan() instanceof Plan plan)) {
+      throwIfAny(object, Life.free(object));
+    } else if (plan.deferredFree == null) {
+      plan.free();
+    } else {
+      Teardown.run(plan.deferredFree);
+    }
+  }
+
+  public static boolean hasExecutor(ControlBlock<?> object) {
+    return object.plan() instanceof Plan plan && plan.deferredDeinit != null;
+  }
+
+  /** Returns false if there is one already. */
+  public synchronized boolean trySetExecutor(Executor executor) {
+    if (deferredDeinit != null) {
+      return false;
+    }
+    var deinit = new Handover(executor, () -> Teardown.run(this), this::deinitRefused);
+    deferredFree = new Handover(executor, this::free, this::freeRefused);
+    deferredDeinit = deinit;
+    return true;
+  }
+
+  public synchronized CompletableFuture<@Nullable Void> whenFreed() {
+    FreeWaiters waiters = freeWaiters == null ? new FreeWaiters() : freeWaiters;
+    freeWaiters = waiters;
+    return waiters.add();
   }
 
   /** Makes a frame the deinit of a new object, which has no other. */
@@ -68,6 +111,11 @@ public final class Plan extends Frame {
   public synchronized void watch(Watcher watcher) {
     watcher.next = watchers;
     watchers = watcher;
+  }
+
+  @Override
+  Frame entry() {
+    return deferredDeinit == null ? this : deferredDeinit;
   }
 
   @Override
@@ -91,7 +139,7 @@ public final class Plan extends Frame {
     } else if (stage == Stage.DEINIT) {
       deinit();
     } else if (stage == Stage.FREE && mustFree) {
-      free(object);
+      free();
     } else if (stage == Stage.RELEASE_PARENT) {
       return Life.releaseParent(object);
     } else if (stage == Stage.TELL_WATCHERS && watchers != null) {
@@ -106,12 +154,41 @@ public final class Plan extends Frame {
     parts = null;
     Interrupts.restore(hiddenInterrupts, /* thrown= */ null);
     Throwable thrown = Life.deinit(object);
-    mustFree = object.finishDeinit(firstFailure == null ? thrown : object.unwrap(firstFailure));
+    deinitFailure = firstFailure == null ? thrown : object.unwrap(firstFailure);
+    mustFree = object.finishDeinit(deinitFailure);
     throwIfAny(object, thrown);
   }
 
-  private static void free(ControlBlock<?> object) {
-    throwIfAny(object, Life.free(object));
+  private void free() {
+    Throwable thrown = Life.free(object);
+    completeFreeWaiters(deinitFailure == null ? thrown : deinitFailure);
+    throwIfAny(object, thrown);
+  }
+
+  /** The object stays as it is for good, and only those who wait for it are told. */
+  private void deinitRefused(Throwable refusal) {
+    try {
+      freeRefused(refusal);
+      object.attachTable().failWaiters(refusal);
+    } finally {
+      stage = Stage.TELL_WATCHERS;
+      Teardown.runAfter(refusal, this);
+    }
+  }
+
+  private void freeRefused(Throwable refusal) {
+    try {
+      var unused = Tracking.opened(RefusedCleanUp.class, /* owns= */ true, object);
+    } finally {
+      completeFreeWaiters(refusal);
+    }
+  }
+
+  private void completeFreeWaiters(@Nullable Throwable failure) {
+    FreeWaiters waiters = freeWaiters;
+    if (waiters != null) {
+      waiters.completeAll(failure);
+    }
   }
 
   private static void throwIfAny(ControlBlock<?> object, @Nullable Throwable thrown) {

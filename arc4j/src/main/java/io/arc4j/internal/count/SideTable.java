@@ -154,7 +154,7 @@ public final class SideTable<T> implements Counted {
   }
 
   /** One attempt at the usual case. It fails on an EMPTY word, so the table need not be filled. */
-  boolean incrementOnce() {
+  public boolean incrementOnce() {
     long current = strong;
     return current + ONE >= 2 * ONE && casStrong(current, current + ONE);
   }
@@ -257,6 +257,16 @@ public final class SideTable<T> implements Counted {
     // We write `waiters` and then read DONE; finishDeinit writes DONE and then reads `waiters`. All
     // four are volatile, so one side sees the other. Test: LifeCycleRaces.AwaitAgainstLastClose.
     return hasAny(unowned, DONE) || latch.await(NANOSECONDS.convert(timeout), NANOSECONDS);
+  }
+
+  /** Ends every wait, now and later, for a deinit that will never run. */
+  void failWaiters(Throwable failure) {
+    this.failure = failure;
+    var open = new CountDownLatch(0);
+    var earlier = (CountDownLatch) WAITERS.getAndSet(this, open);
+    if (earlier != null) {
+      earlier.countDown();
+    }
   }
 
   /** Returns what the deinit threw, once it is over. */

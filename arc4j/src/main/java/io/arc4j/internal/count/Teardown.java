@@ -40,7 +40,19 @@ public final class Teardown {
 
   /** Tears down a step, if there is one, and all that falls with it. Throws the first failure. */
   public static void run(@Nullable Step first) {
-    Throwable failure = null;
+    // Most objects have no plan and no parent. Without the loop, this is small enough to inline.
+    if (first instanceof ControlBlock<?> object && object.plan() == null) {
+      Throwable failure = end(object, /* first= */ null, /* frame= */ null);
+      if (failure != null || object.peekParent() != null) {
+        loop(Life.releaseParent(object), failure);
+      }
+    } else if (first != null) {
+      loop(first, /* earlier= */ null);
+    }
+  }
+
+  private static void loop(@Nullable Step first, @Nullable Throwable earlier) {
+    Throwable failure = earlier;
     Frame top = null;
     Step next = first;
     while (next != null || top != null) {
@@ -49,13 +61,11 @@ public final class Teardown {
       Frame advancing = null;
       try {
         if (step instanceof ControlBlock<?> object) {
-          next = object.plan();
-          if (next == null) {
-            Throwable thrown = Life.deinit(object);
-            boolean mustFree = object.finishDeinit(thrown);
-            failure = thrown == null ? failure : add(failure, object.wrap(thrown), top);
-            thrown = mustFree ? Life.free(object) : null;
-            failure = thrown == null ? failure : add(failure, object.wrap(thrown), top);
+          Frame plan = object.plan();
+          if (plan != null) {
+            next = plan.entry();
+          } else {
+            failure = end(object, failure, top);
             next = Life.releaseParent(object);
           }
         } else if (step instanceof Frame frame) {
@@ -90,6 +100,16 @@ public final class Teardown {
     if (failure != null) {
       throw Suppression.rethrow(failure);
     }
+  }
+
+  /** Runs an object's deinit, and its free if nothing holds that back. Returns as {@link #add}. */
+  private static @Nullable Throwable end(
+      ControlBlock<?> object, @Nullable Throwable first, @Nullable Frame frame) {
+    Throwable thrown = Life.deinit(object);
+    boolean mustFree = object.finishDeinit(thrown);
+    Throwable failure = thrown == null ? first : add(first, object.wrap(thrown), frame);
+    thrown = mustFree ? Life.free(object) : null;
+    return thrown == null ? failure : add(failure, object.wrap(thrown), frame);
   }
 
   /** Records a failure within a frame, or within none. Returns the first of the whole teardown. */

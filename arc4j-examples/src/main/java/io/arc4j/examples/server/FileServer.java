@@ -1,0 +1,137 @@
+package io.arc4j.examples.server;
+
+import static java.net.HttpURLConnection.HTTP_INTERNAL_ERROR;
+import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
+import static java.net.HttpURLConnection.HTTP_OK;
+import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import io.arc4j.AtomicStrong;
+import io.arc4j.Handoff;
+import io.arc4j.Strong;
+import io.arc4j.offheap.Block;
+import io.arc4j.offheap.View;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves a set of files that can be replaced at any time. A file is deleted once it is no longer
+ * published, no request is reading it, and it has been unmapped.
+ */
+final class FileServer {
+  private static final int MAPPED_FILES = 4;
+  private static final long NO_BODY = -1;
+
+  private final HttpServer http;
+  private final Executor disk;
+  private final Duration timeout;
+  private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
+  private final Mappings mappings = new Mappings(MAPPED_FILES, threads);
+
+  // Each request and each file holds a count of this, so its end is the end of all of them.
+  private final Strong<String> running = Strong.of("running", _ -> {});
+
+  private final AtomicStrong<Map<String, Strong<Path>>> index = new AtomicStrong<>();
+
+  /** Starts serving. A request fails if {@code disk} has not opened its file within the time-out. */
+  FileServer(HttpServer http, Executor disk, Duration timeout) {
+    this.http = http;
+    this.disk = disk;
+    this.timeout = timeout;
+    http.setExecutor(threads);
+    http.createContext("/", this::serve);
+    http.start();
+  }
+
+  InetSocketAddress address() {
+    return http.getAddress();
+  }
+
+  /** Takes over these files, and serves them by name in place of the earlier ones. */
+  void publish(Map<String, Path> files) {
+    index.store(
+        Strong.build(
+            scope -> {
+              Map<String, Strong<Path>> byName = new HashMap<>();
+              files.forEach(
+                  (name, path) -> {
+                    byName.put(name, scope.own(running.child(_ -> path, Files::delete)));
+                    scope.own(() -> mappings.forget(path));
+                  });
+              return byName;
+            }));
+  }
+
+  /** Refuses new requests, waits for the last reader and the last deletion, and then stops. */
+  void shutDown(Duration patience)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    CompletableFuture<?> idle = running.whenFreed();
+    try {
+      try (running) {
+        index.close();
+      }
+      Handoff.await(idle, patience);
+    } finally {
+      http.stop(/* delay= */ 0); // If the wait has timed out, this cuts the readers off.
+    }
+    threads.close(); // Only now, since it also unmaps.
+  }
+
+  private void serve(HttpExchange exchange) throws IOException {
+    try (Strong<String> request = running.tryRetain();
+        exchange) {
+      try (Strong<Block> file = request == null ? null : open(exchange.getRequestURI().getPath())) {
+        if (file == null) {
+          exchange.sendResponseHeaders(request == null ? HTTP_UNAVAILABLE : HTTP_NOT_FOUND, NO_BODY);
+        } else {
+          send(file, exchange);
+        }
+      } catch (TimeoutException | InterruptedException e) {
+        exchange.sendResponseHeaders(HTTP_UNAVAILABLE, NO_BODY);
+      } catch (ExecutionException e) {
+        exchange.sendResponseHeaders(HTTP_INTERNAL_ERROR, NO_BODY);
+      }
+    }
+  }
+
+  /** If the time runs out, the lookup is withdrawn, or what it finds later is closed. */
+  private @Nullable Strong<Block> open(String name)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    Strong<Map<String, Strong<Path>>> current = index.load();
+    if (current == null) {
+      return null;
+    }
+    CompletableFuture<@Nullable Strong<Block>> lookup =
+        Handoff.submit(
+            disk,
+            current,
+            files -> {
+              Strong<Path> file = files.get(name);
+              return file == null ? null : mappings.open(file);
+            });
+    return Handoff.await(lookup, timeout);
+  }
+
+  /** If the client disconnects, the write throws, and the view and the handle close as usual. */
+  private static void send(Strong<Block> file, HttpExchange exchange) throws IOException {
+    long bytes = file.get().byteSize();
+    exchange.sendResponseHeaders(HTTP_OK, bytes == 0 ? NO_BODY : bytes);
+    try (View view = View.confined(file)) {
+      Channels.newChannel(exchange.getResponseBody()).write(view.segment().asByteBuffer());
+    }
+  }
+}

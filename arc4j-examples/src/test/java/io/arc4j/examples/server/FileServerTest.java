@@ -1,0 +1,163 @@
+package io.arc4j.examples.server;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.sun.net.httpserver.HttpServer;
+import io.arc4j.examples.tour.OpenFiles;
+import io.arc4j.junit.LeakCheck;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+@ExtendWith(LeakCheck.class)
+class FileServerTest {
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final int LARGE = 32 << 20; // More than the sockets' buffers hold.
+
+  @TempDir Path directory;
+
+  private final HttpClient client =
+      HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
+  private FileServer server;
+  private boolean isShutDown;
+
+  private void start(Executor disk, Duration timeout) throws IOException {
+    var loopback = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+    server = new FileServer(HttpServer.create(loopback, 0), disk, timeout);
+  }
+
+  @AfterEach
+  void nothingIsLeft() throws Exception {
+    client.close();
+    if (!isShutDown) {
+      server.shutDown(PATIENCE);
+    }
+    assertThat(directory).isEmptyDirectory();
+    if (OpenFiles.canBeCounted()) {
+      assertThat(OpenFiles.under(directory.toRealPath())).isEqualTo(new OpenFiles(0, 0));
+    }
+  }
+
+  private HttpRequest request(String name) {
+    return HttpRequest.newBuilder(URI.create("http://localhost:" + server.address().getPort() + name))
+        .build();
+  }
+
+  private HttpResponse<String> get(String name) throws Exception {
+    return client.send(request(name), BodyHandlers.ofString());
+  }
+
+  private Path file(String content) throws IOException {
+    return Files.writeString(Files.createTempFile(directory, "file", ""), content);
+  }
+
+  @Test
+  void eachReaderGetsOneWholeVersionWhileTheIndexChangesAndTheCacheEvicts() throws Exception {
+    start(Thread::startVirtualThread, PATIENCE);
+    List<CompletableFuture<HttpResponse<String>>> responses = new ArrayList<>();
+    for (char version = 'a'; version < 'k'; version++) {
+      Map<String, Path> files = new HashMap<>();
+      for (int i = 0; i < 10; i++) {
+        files.put("/" + i, file(i + String.valueOf(version).repeat(50_000)));
+      }
+      server.publish(files);
+      for (int i = 0; i < 20; i++) {
+        responses.add(client.sendAsync(request("/" + i % 10), BodyHandlers.ofString()));
+      }
+      responses.get(responses.size() - 20).join();
+    }
+
+    for (var future : responses) {
+      HttpResponse<String> response = future.join();
+      String letter = response.body().substring(1, 2);
+      assertThat("/" + response.body()).isEqualTo(response.uri().getPath() + letter.repeat(50_000));
+    }
+  }
+
+  @Test
+  void anEmptyAMissingAndAnUnreadableFileEachHaveAnAnswer() throws Exception {
+    start(Runnable::run, PATIENCE);
+    Path folder = Files.createDirectory(directory.resolve("folder"));
+    server.publish(Map.of("/empty", file(""), "/folder", folder));
+
+    assertThat(get("/empty").statusCode()).isEqualTo(200);
+    assertThat(get("/missing").statusCode()).isEqualTo(404);
+    assertThat(get("/folder").statusCode()).isEqualTo(500);
+  }
+
+  @Test
+  void aRequestThatTimesOutHoldsNothing() throws Exception {
+    BlockingQueue<Runnable> stuck = new LinkedBlockingQueue<>();
+    start(stuck::add, Duration.ZERO);
+    Path file = file("slow");
+    server.publish(Map.of("/slow", file));
+
+    assertThat(get("/slow").statusCode()).isEqualTo(503);
+
+    server.publish(Map.of());
+    assertThat(file).doesNotExist();
+    stuck.take().run();
+  }
+
+  @Test
+  void aClientThatDisconnectsHoldsNothing() throws Exception {
+    start(Runnable::run, PATIENCE);
+    server.publish(Map.of("/large", file("x".repeat(LARGE))));
+
+    try (var socket = new Socket(server.address().getAddress(), server.address().getPort())) {
+      socket.getOutputStream().write("GET /large HTTP/1.1\r\nHost: test\r\n\r\n".getBytes(US_ASCII));
+      assertThat(new String(socket.getInputStream().readNBytes(12), US_ASCII)).endsWith("200");
+    }
+  }
+
+  @Test
+  void aShutdownWaitsForTheLastReaderWhoseFileStaysUntilThen() throws Exception {
+    start(Runnable::run, PATIENCE);
+    Path file = file("x".repeat(LARGE));
+    server.publish(Map.of("/large", file));
+    var shutdown =
+        new FutureTask<Void>(
+            () -> {
+              server.shutDown(PATIENCE);
+              return null;
+            });
+
+    try (InputStream body = client.send(request("/large"), BodyHandlers.ofInputStream()).body()) {
+      isShutDown = true;
+      Thread stopper = Thread.ofPlatform().start(shutdown);
+      while (stopper.isAlive() && stopper.getState() != Thread.State.TIMED_WAITING) {
+        Thread.onSpinWait();
+      }
+      assertThat(get("/large").statusCode()).isEqualTo(503);
+      assertThat(shutdown).isNotDone();
+      assertThat(file).exists();
+
+      assertThat(body.readAllBytes().length).isEqualTo(LARGE);
+    }
+    shutdown.get();
+  }
+}

@@ -1,0 +1,159 @@
+package io.arc4j;
+
+import io.arc4j.internal.trace.Tracking;
+
+import io.arc4j.internal.OwnFuture;
+import io.arc4j.internal.Suppression;
+import io.arc4j.internal.Trampoline;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** A task that starts once each of some earlier stages has given it an owner. */
+final class Gathering<O extends Owner, R extends @Nullable Object> extends Task<List<O>, R> {
+  /*
+   * Each stage has one callback, which is the only code to touch its result. The callback either
+   * adds the owner to those that have arrived or, if the gathering is over, closes it. Whoever ends
+   * the gathering gets those that have arrived: to start the task, or to close them.
+   */
+
+  private final Object lock = new Object(); // Not the future itself, which users can lock.
+
+  // Null once the gathering is over, so that the future of a long chain keeps none of the rest.
+  private @Nullable Inputs<O, R> inputs;
+
+  private static final class Inputs<O extends Owner, R extends @Nullable Object>
+      implements AutoCloseable {
+    final transient List<CompletableFuture<O>> stages;
+    final transient Executor executor;
+    final Use<? super List<O>, ? extends R, ?> step;
+    final List<@Nullable O> arrived;
+    int missing;
+
+    Inputs(
+        List<CompletableFuture<O>> stages,
+        Executor executor,
+        Use<? super List<O>, ? extends R, ?> step) {
+      this.stages = stages;
+      this.executor = executor;
+      this.step = step;
+      this.arrived = new ArrayList<>(Collections.nCopies(stages.size(), null));
+      this.missing = stages.size();
+    }
+
+    /** Closes the last first, as try-with-resources would. */
+    @Override
+    public void close() {
+      Throwable first = null;
+      for (int i = arrived.size() - 1; i >= 0; i--) {
+        try {
+          Results.discard(arrived.get(i));
+        } catch (RuntimeException | Error failure) {
+          first = Suppression.first(first, failure);
+        }
+      }
+      Suppression.throwIfAny(first);
+    }
+
+    /** The stages' callbacks close what comes later. */
+    void cancelStages() {
+      for (CompletableFuture<O> stage : stages) {
+        if (stage instanceof OwnFuture) {
+          Trampoline.run(() -> stage.cancel(/* mayInterruptIfRunning= */ false));
+        }
+      }
+    }
+  }
+
+  Gathering(
+      List<CompletableFuture<O>> stages,
+      Executor executor,
+      Use<? super List<O>, ? extends R, ?> step) {
+    inputs = new Inputs<>(stages, executor, step);
+    var unused = whenComplete((result, failure) -> giveUp());
+  }
+
+  /** Takes over the result of the stage with this index. If this throws, it has not. */
+  void takeOver(int index, CompletableFuture<O> stage) {
+    var unused =
+        stage.whenComplete((owner, failure) -> Trampoline.run(() -> arrive(index, owner, failure)));
+  }
+
+  /** Starts the task if nothing is missing. */
+  @SuppressWarnings("NullAway") // No element is null once nothing is missing.
+  void startIfComplete() {
+    Inputs<O, R> all;
+    synchronized (lock) {
+      all = inputs != null && inputs.missing == 0 ? end() : null;
+    }
+    if (all != null) {
+      start(all.executor, all, Collections.unmodifiableList(all.arrived), all.step);
+    }
+  }
+
+  @Override
+  public boolean cancel(boolean mayInterruptIfRunning) {
+    giveUp();
+    return super.cancel(mayInterruptIfRunning);
+  }
+
+  private void arrive(int index, @Nullable O result, @Nullable Throwable failure) {
+    if (failure != null) {
+      failUnlessOver(Outcomes.downstreamOf(failure));
+      return;
+    }
+    O owner;
+    Object previous = account;
+    try {
+      previous = Tracking.switchAccount(account); // The move makes a new handle.
+      owner = Consuming.take(Misuse.requireResult(result, "A stage"), CleanUp.CLOSE);
+      Results.refuseIfConfined(owner, "passed from one stage to the next");
+    } catch (RuntimeException | Error unusable) {
+      failUnlessOver(unusable);
+      return;
+    } finally {
+      Tracking.switchAccount(previous);
+    }
+    boolean isLate;
+    synchronized (lock) {
+      isLate = inputs == null;
+      if (inputs != null) {
+        inputs.arrived.set(index, owner);
+        inputs.missing--;
+      }
+    }
+    if (isLate) {
+      Outcomes.closeOrLog(owner);
+    } else {
+      startIfComplete();
+    }
+  }
+
+  /** A second failure is not lost: its own stage has it. */
+  private void failUnlessOver(Throwable failure) {
+    Inputs<O, R> some = end();
+    if (some != null) {
+      some.cancelStages();
+      Outcomes.fail(this, failure, some);
+    }
+  }
+
+  private void giveUp() {
+    Inputs<O, R> some = end();
+    if (some != null) {
+      Outcomes.closeOrLog(some);
+      some.cancelStages();
+    }
+  }
+
+  private @Nullable Inputs<O, R> end() {
+    synchronized (lock) {
+      Inputs<O, R> taken = inputs;
+      inputs = null;
+      return taken;
+    }
+  }
+}

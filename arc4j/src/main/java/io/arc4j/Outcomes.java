@@ -1,0 +1,51 @@
+package io.arc4j;
+
+import io.arc4j.internal.Log;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ends a piece of asynchronous work: first closes the owner that it borrowed from, and then gives
+ * the outcome to its future. A result that the future will not take is closed, and a failure is
+ * logged.
+ */
+final class Outcomes {
+  private Outcomes() {}
+
+  static <R extends @Nullable Object> void succeed(
+      CompletableFuture<R> future, R result, @Consumed AutoCloseable owner) {
+    try {
+      CleanUp.run(CleanUp.CLOSE, owner);
+    } catch (RuntimeException | Error failure) {
+      fail(future, failure, Results.ownerIn(result));
+      return;
+    }
+    if (!future.complete(result)) {
+      closeOrLog(Results.ownerIn(result));
+    }
+  }
+
+  static void fail(
+      CompletableFuture<?> future, Throwable failure, @Consumed @Nullable AutoCloseable owner) {
+    if (!future.completeExceptionally(CleanUp.reject(owner, failure))) {
+      Log.unclaimed(failure);
+    }
+  }
+
+  /** Returns what a future fails with if one that it depends on has. It was not itself cancelled. */
+  static Throwable downstreamOf(Throwable failure) {
+    return failure instanceof CancellationException ? new CompletionException(failure) : failure;
+  }
+
+  static void closeOrLog(@Consumed @Nullable AutoCloseable owner) {
+    try {
+      if (owner != null) {
+        CleanUp.run(CleanUp.CLOSE, owner);
+      }
+    } catch (RuntimeException | Error failure) {
+      Log.unclaimed(failure);
+    }
+  }
+}

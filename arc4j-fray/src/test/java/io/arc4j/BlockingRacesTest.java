@@ -43,78 +43,73 @@ class BlockingRacesTest {
 
   @Test
   void aQueuesProducerAndTakerAgainstItsClose() {
-    explore(
-        () -> {
-          var census = new Census();
-          var queue = new OwningQueue<Strong<Integer>>(1);
-          race(
-              () -> {
-                try {
-                  queue.put(census.value());
-                  queue.put(census.value());
-                } catch (IllegalStateException closed) {
-                  check(closed.getMessage().contains("after finish() or close()"), "wrong refusal");
-                }
-              },
-              () -> drain(queue),
-              queue::close);
-          census.checkAllClosedOnce();
-        });
+    explore(() -> {
+      var census = new Census();
+      var queue = new OwningQueue<Strong<Integer>>(1);
+      race(
+          () -> {
+            try {
+              queue.put(census.value());
+              queue.put(census.value());
+            } catch (IllegalStateException closed) {
+              check(closed.getMessage().contains("after finish() or close()"), "wrong refusal");
+            }
+          },
+          () -> drain(queue),
+          queue::close);
+      census.checkAllClosedOnce();
+    });
   }
 
   @Test
   void twoTakersGetEverythingBeforeAFinishThoughOneIsInterrupted() {
-    explore(
-        () -> {
-          var census = new Census();
-          var queue = new OwningQueue<Strong<Integer>>(1);
-          race(
-              () -> {
-                queue.put(census.value());
-                queue.put(census.value());
-                queue.finish();
-              },
-              () -> drain(queue),
-              () -> interrupted(() -> drain(queue)));
-          census.checkAllClosedOnce();
-        });
+    explore(() -> {
+      var census = new Census();
+      var queue = new OwningQueue<Strong<Integer>>(1);
+      race(
+          () -> {
+            queue.put(census.value());
+            queue.put(census.value());
+            queue.finish();
+          },
+          () -> drain(queue),
+          () -> interrupted(() -> drain(queue)));
+      census.checkAllClosedOnce();
+    });
   }
 
   @Test
   void aKeyIsNeverOpenTwiceThoughAWaiterIsInterrupted() {
-    explore(
-        () -> {
-          var census = new Census();
-          var map = new SharedMap<String, Integer>();
-          Racer user =
-              () -> {
-                try (Strong<Integer> value = map.acquireInterruptibly("key", _ -> census.value())) {
-                  check(value.get() == 1 && census.open.get() == 1, "a key had two values");
-                }
-              };
-          race(user, user, () -> interrupted(user));
-          census.checkAllClosedOnce();
-          check(map.size() == 0, "a key was kept");
-        });
+    explore(() -> {
+      var census = new Census();
+      var map = new SharedMap<String, Integer>();
+      Racer user =
+          () -> {
+            try (Strong<Integer> value = map.acquireInterruptibly("key", _ -> census.value())) {
+              check(value.get() == 1 && census.open.get() == 1, "a key had two values");
+            }
+          };
+      race(user, user, () -> interrupted(user));
+      census.checkAllClosedOnce();
+      check(map.size() == 0, "a key was kept");
+    });
   }
 
   @Test
   void aScopesCloseAgainstACancelAndAForkThatAdds() {
-    explore(
-        () -> {
-          var census = new Census();
-          Scope scope = Scope.open();
-          Strong<Integer> shared = scope.own(census.value());
-          scope.fork(
-              () -> {
-                scope.own(census.value());
-                scope.fork(shared::retain);
-                new CountDownLatch(1).await();
-                return null;
-              });
-          race(scope::close, scope::cancel);
-          census.checkAllClosedOnce();
-        });
+    explore(() -> {
+      var census = new Census();
+      Scope scope = Scope.open();
+      Strong<Integer> shared = scope.own(census.value());
+      scope.fork(() -> {
+        scope.own(census.value());
+        scope.fork(shared::retain);
+        new CountDownLatch(1).await();
+        return null;
+      });
+      race(scope::close, scope::cancel);
+      census.checkAllClosedOnce();
+    });
   }
 
   /** The obvious queue: a flag beside a BlockingQueue. It leaks an item, or strands a taker. */
@@ -172,22 +167,20 @@ class BlockingRacesTest {
   }
 
   private static FutureTask<Void> task(Racer racer) {
-    return new FutureTask<>(
-        () -> {
-          racer.run();
-          return null;
-        });
+    return new FutureTask<>(() -> {
+      racer.run();
+      return null;
+    });
   }
 
   private static void explore(Racer scenario) {
-    FrayInTestLauncher.INSTANCE.launchFrayTest(
-        () -> {
-          try {
-            scenario.run();
-          } catch (Exception e) {
-            throw new AssertionError(e);
-          }
-        });
+    FrayInTestLauncher.INSTANCE.launchFrayTest(() -> {
+      try {
+        scenario.run();
+      } catch (Exception e) {
+        throw new AssertionError(e);
+      }
+    });
   }
 
   private static void check(boolean condition, String otherwise) {

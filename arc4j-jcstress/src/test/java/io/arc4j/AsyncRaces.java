@@ -52,11 +52,10 @@ public final class AsyncRaces {
     @Actor
     public void waiter(LL_Result r) {
       r.r1 =
-          unlessClosed(
-              () -> {
-                freed = subject.owner.whenFreed();
-                return "never done";
-              });
+          unlessClosed(() -> {
+            freed = subject.owner.whenFreed();
+            return "never done";
+          });
     }
 
     @Actor

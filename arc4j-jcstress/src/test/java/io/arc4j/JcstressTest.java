@@ -50,11 +50,10 @@ class JcstressTest {
   void theBrokenTwinsAreCaught() throws Exception {
     Run run = Run.of(List.copyOf(TWINS.keySet()));
 
-    TWINS.forEach(
-        (twin, outcome) -> {
-          assertThat(run.samples(twin)).as(run.describe(twin)).containsKey(outcome);
-          assertThat(run.results().get(twin)).anyMatch(result -> !result.grading().isPassed);
-        });
+    TWINS.forEach((twin, outcome) -> {
+      assertThat(run.samples(twin)).as(run.describe(twin)).containsKey(outcome);
+      assertThat(run.results().get(twin)).anyMatch(result -> !result.grading().isPassed);
+    });
   }
 
   /** What one run left: for each race, a result for each configuration of the JVM. */

@@ -100,8 +100,8 @@ public final class AtomicStrong<T> implements Owner {
    * Replaces the value if it is the expected one, and then closes the variable's handle to the old
    * one. Both arguments stay the caller's.
    *
-   * @param expected a handle, open or closed, that {@linkplain Strong#sharesCountsWith shares counts
-   *     with} the value to replace; or null if the variable must be empty
+   * @param expected a handle, open or closed, that {@linkplain Strong#sharesCountsWith shares
+   *     counts with} the value to replace; or null if the variable must be empty
    * @param next the new value, which the variable retains; or null to empty the variable
    * @return whether the value was replaced
    * @throws IllegalStateException if the variable is closed
@@ -117,8 +117,8 @@ public final class AtomicStrong<T> implements Owner {
    *
    * {@snippet class = "io.arc4j.AsyncSnippets" region = "update"}
    *
-   * <p>If another writer comes between, this closes what {@code step} returned and runs it again. If
-   * {@code step} throws, the variable stays as it is.
+   * <p>If another writer comes between, this closes what {@code step} returned and runs it again.
+   * If {@code step} throws, the variable stays as it is.
    *
    * @param step borrows a handle to the current value, or gets null if there is none. It returns a
    *     handle for the variable to own, or null to empty it.
@@ -127,6 +127,7 @@ public final class AtomicStrong<T> implements Owner {
    * @throws IllegalStateException if the variable is closed
    * @throws DeinitException if a clean-up threw a checked exception; others pass through
    */
+  @SuppressWarnings("NullAway") // It does not see that a lower bound allows null.
   public <X extends Throwable> void update(
       Use<? super @Nullable Strong<T>, ? extends @Nullable Strong<? extends T>, X> step) throws X {
     requireNonNull(step, "step");

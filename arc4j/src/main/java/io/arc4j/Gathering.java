@@ -1,10 +1,9 @@
 package io.arc4j;
 
-import io.arc4j.internal.trace.Tracking;
-
 import io.arc4j.internal.OwnFuture;
 import io.arc4j.internal.Suppression;
 import io.arc4j.internal.Trampoline;
+import io.arc4j.internal.trace.Tracking;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -40,7 +39,8 @@ final class Gathering<O extends Owner, R extends @Nullable Object> extends Task<
       this.stages = stages;
       this.executor = executor;
       this.step = step;
-      this.arrived = new ArrayList<>(Collections.nCopies(stages.size(), null));
+      this.arrived =
+          new ArrayList<@Nullable O>(Collections.<@Nullable O>nCopies(stages.size(), null));
       this.missing = stages.size();
     }
 

@@ -1,24 +1,19 @@
 package io.arc4j;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import java.time.Duration;
-import java.util.List;
-import java.util.function.BiConsumer;
-import io.arc4j.internal.OwnFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
-
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Interrupts;
-import io.arc4j.internal.Log;
-import io.arc4j.internal.trace.Tracking;
+import io.arc4j.internal.OwnFuture;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RunnableFuture;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -137,7 +132,8 @@ public final class Handoff {
       Startup.ensure();
       Headroom.require(Headroom.TO_START);
       List<CompletableFuture<O>> copy = List.copyOf(stages);
-      future = new Gathering<>(copy, requireNonNull(executor, "executor"), requireNonNull(step, "step"));
+      future =
+          new Gathering<>(copy, requireNonNull(executor, "executor"), requireNonNull(step, "step"));
       for (; taken < copy.size(); taken++) {
         future.takeOver(taken, copy.get(taken));
       }
@@ -161,9 +157,9 @@ public final class Handoff {
    *
    * {@snippet class = "io.arc4j.AsyncSnippets" region = "during"}
    *
-   * <p>The owner is closed on the thread that ends the operation's stage, before the outcome reaches
-   * the returned future. Cancelling that future neither stops the operation nor closes the owner
-   * early. A result that comes afterwards is closed, if it is an owner. Do not cancel the
+   * <p>The owner is closed on the thread that ends the operation's stage, before the outcome
+   * reaches the returned future. Cancelling that future neither stops the operation nor closes the
+   * owner early. A result that comes afterwards is closed, if it is an owner. Do not cancel the
    * operation's own stage or give it a time-out, since it would then end before the operation does.
    *
    * @param owner is closed when the stage has ended, or if {@code start} throws
@@ -208,8 +204,8 @@ public final class Handoff {
   }
 
   /**
-   * Gives up on a future, and closes the {@link Owner} that it holds or will hold. A failure of that
-   * close is logged.
+   * Gives up on a future, and closes the {@link Owner} that it holds or will hold. A failure of
+   * that close is logged.
    *
    * <p>A future that came from this library is also cancelled, so work that has not started never
    * will. Any other is left to complete, because its producer would drop a result that came after a

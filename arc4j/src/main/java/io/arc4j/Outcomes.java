@@ -34,7 +34,9 @@ final class Outcomes {
     }
   }
 
-  /** Returns what a future fails with if one that it depends on has. It was not itself cancelled. */
+  /**
+   * Returns what a future fails with if one that it depends on has. It was not itself cancelled.
+   */
   static Throwable downstreamOf(Throwable failure) {
     return failure instanceof CancellationException ? new CompletionException(failure) : failure;
   }

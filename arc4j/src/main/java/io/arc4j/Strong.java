@@ -1,13 +1,10 @@
 package io.arc4j;
 
-import java.util.concurrent.Executor;
-import java.util.concurrent.CompletableFuture;
-import io.arc4j.internal.OwnFuture;
-
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.Headroom;
+import io.arc4j.internal.OwnFuture;
 import io.arc4j.internal.Platform;
 import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.CountWord;
@@ -19,6 +16,8 @@ import io.arc4j.internal.trace.Observer.Trace;
 import io.arc4j.internal.trace.Tracking;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -148,7 +147,8 @@ public final class Strong<T> implements Owner {
     boolean isPlain = Consuming.isPlain(value, deinit);
     T taken = isPlain ? value : Consuming.take(value, deinit);
     try {
-      return new Strong<>(isPlain ? new Managed<T>(taken, deinit) : Consuming.manage(taken, deinit));
+      return new Strong<>(
+          isPlain ? new Managed<T>(taken, deinit) : Consuming.manage(taken, deinit));
     } catch (RuntimeException | Error failure) {
       CleanUp.runAfter(failure, deinit, taken);
       throw failure;
@@ -384,8 +384,8 @@ public final class Strong<T> implements Owner {
   }
 
   /**
-   * Adds an owner, unless this handle is closed. It is for a handle that another thread may close at
-   * any moment, as a cache does when it evicts.
+   * Adds an owner, unless this handle is closed. It is for a handle that another thread may close
+   * at any moment, as a cache does when it evicts.
    *
    * {@snippet class = "io.arc4j.AsyncSnippets" region = "tryRetain"}
    *
@@ -396,8 +396,8 @@ public final class Strong<T> implements Owner {
   }
 
   /**
-   * Has an executor run the value's clean-up, for a resource that is bound to a thread or is slow to
-   * close. This {@linkplain #move moves} the handle, and applies to every owner of the object.
+   * Has an executor run the value's clean-up, for a resource that is bound to a thread or is slow
+   * to close. This {@linkplain #move moves} the handle, and applies to every owner of the object.
    *
    * {@snippet class = "io.arc4j.AsyncSnippets" region = "deinitOn"}
    *
@@ -406,9 +406,10 @@ public final class Strong<T> implements Owner {
    * goes to the executor too. Weak handles load null from the last close on. A failure in the task
    * is logged, and fails {@link Weak#awaitDeinit} and {@link #whenFreed}.
    *
-   * <p>If the executor refuses the task, the clean-up never runs. The close throws the refusal, both
-   * waits fail with it, the parent stays open, and leak reports name the object. So wait for {@link
-   * #whenFreed} before you shut the executor down, and do not use one that drops tasks silently.
+   * <p>If the executor refuses the task, the clean-up never runs. The close throws the refusal,
+   * both waits fail with it, the parent stays open, and leak reports name the object. So wait for
+   * {@link #whenFreed} before you shut the executor down, and do not use one that drops tasks
+   * silently.
    *
    * @param executor runs the clean-up
    * @return the new handle
@@ -434,13 +435,15 @@ public final class Strong<T> implements Owner {
 
   /**
    * Makes a future that completes when the value's deinit and its free are over. By then a whole
-   * block's bytes have been unmapped or given back. Use it to wait at shutdown, or to delete a file.
+   * block's bytes have been unmapped or given back. Use it to wait at shutdown, or to delete a
+   * file.
    *
    * {@snippet class = "io.arc4j.AsyncSnippets" region = "whenFreed"}
    *
    * <p>It completes on the thread that ran the free, before the parent is released. (An unowned
-   * handle holds back the free but not the parent.) It fails with what the deinit or the free threw.
-   * It holds no count, and cancelling it affects nothing else. An immortal's never completes.
+   * handle holds back the free but not the parent.) It fails with what the deinit or the free
+   * threw. It holds no count, and cancelling it affects nothing else. An immortal's never
+   * completes.
    *
    * @return a new future
    */

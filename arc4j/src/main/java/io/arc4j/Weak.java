@@ -70,8 +70,8 @@ public final class Weak<T> implements Owner {
    *
    * {@snippet class = "io.arc4j.Snippets" region = "await"}
    *
-   * <p>This does not wait for {@code free}, nor for the deinit of a child's parent. To wait until
-   * a file is unmapped, use {@link Strong#whenFreed}.
+   * <p>This does not wait for {@code free}, nor for the deinit of a child's parent. To wait until a
+   * file is unmapped, use {@link Strong#whenFreed}.
    *
    * @param timeout how long to wait; zero or less only looks
    * @return true if the deinit is over, false if the time ran out

@@ -72,7 +72,9 @@ public final class AsyncSnippets {
     // @start region="lend"
     CompletableFuture<Strong<FileChannel>> opened =
         Handoff.lend(
-            pool, directory.retain(), lent -> lent.child(path -> FileChannel.open(path.resolve("a"))));
+            pool,
+            directory.retain(),
+            lent -> lent.child(path -> FileChannel.open(path.resolve("a"))));
     // @end
     // @start region="then"
     CompletableFuture<Long> size = Handoff.then(opened, pool, file -> file.get().size());
@@ -89,7 +91,8 @@ public final class AsyncSnippets {
     return count;
   }
 
-  public static CompletableFuture<Integer> readAsync(AsynchronousFileChannel file, ByteBuffer into) {
+  public static CompletableFuture<Integer> readAsync(
+      AsynchronousFileChannel file, ByteBuffer into) {
     var read = new CompletableFuture<Integer>();
     file.read(
         into,

@@ -69,13 +69,12 @@ class AtomicUpdateTest {
 
   @Test
   void aLostRoundIsClosedAndRunAgain() {
-    variable.update(
-        current -> {
-          if (current.get().equals("a")) {
-            variable.store(value("x"));
-          }
-          return value(current.get() + "+");
-        });
+    variable.update(current -> {
+      if (current.get().equals("a")) {
+        variable.store(value("x"));
+      }
+      return value(current.get() + "+");
+    });
 
     journal.assertIs("a+", "a", "x");
     assertThat(current()).isEqualTo("x+");
@@ -85,37 +84,31 @@ class AtomicUpdateTest {
   void aStepMayKeepTheValueOrThrowOrFindTheVariableClosed() {
     variable.update(Strong::retain);
     variable.update(current -> current);
-    assertThatThrownBy(
-            () ->
-                variable.update(
-                    current -> {
-                      throw new IOException();
-                    }))
+    assertThatThrownBy(() ->
+            variable.update(current -> {
+              throw new IOException();
+            }))
         .isInstanceOf(IOException.class);
     journal.assertIs();
 
     assertThatIllegalStateException()
-        .isThrownBy(
-            () ->
-                variable.update(
-                    current -> {
-                      variable.close();
-                      return value("b");
-                    }));
+        .isThrownBy(() ->
+            variable.update(current -> {
+              variable.close();
+              return value("b");
+            }));
     journal.assertIs("b", "a");
   }
 
   @Test
   void theLastReaderOfAReplacedValueRunsItsDeinit() {
     String read =
-        variable.read(
-            outer ->
-                variable.read(
-                    inner -> {
-                      variable.store(value("b"));
-                      journal.assertIs();
-                      return outer + inner + current();
-                    }));
+        variable.read(outer ->
+            variable.read(inner -> {
+              variable.store(value("b"));
+              journal.assertIs();
+              return outer + inner + current();
+            }));
 
     assertThat(read).isEqualTo("aab");
     journal.assertIs("a");

@@ -129,7 +129,10 @@ class DeinitOnTest {
       handle.close();
       executor.runAll();
 
-      assertThat(logged.failures()).singleElement().extracting(Throwable::getCause).isSameAs(failure);
+      assertThat(logged.failures())
+          .singleElement()
+          .extracting(Throwable::getCause)
+          .isSameAs(failure);
       assertThatThrownBy(() -> weak.awaitDeinit(Duration.ZERO)).hasCause(failure);
       assertThat(Jdk.exceptionNow(freed)).isSameAs(failure);
     }

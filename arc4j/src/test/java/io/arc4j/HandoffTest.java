@@ -1,8 +1,5 @@
 package io.arc4j;
 
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.TimeUnit;
-
 import static io.arc4j.Threads.await;
 import static io.arc4j.Threads.join;
 import static io.arc4j.Threads.startUntilBlocked;
@@ -18,10 +15,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
@@ -57,11 +56,10 @@ class HandoffTest {
     var pool = new ForkJoinPool(1);
     var busy = new CountDownLatch(1);
     pool.execute(
-        new FutureTask<>(
-            () -> {
-              busy.countDown();
-              return new CountDownLatch(1).await(2, TimeUnit.MINUTES);
-            }));
+        new FutureTask<>(() -> {
+          busy.countDown();
+          return new CountDownLatch(1).await(2, TimeUnit.MINUTES);
+        }));
     Threads.await(busy);
     var future = Handoff.submit(pool, Strong.of(probe), Probe::use);
 

@@ -131,6 +131,24 @@ class LayersTest {
     }
   }
 
+  @Test
+  void theTeardownLoopIsTooLongForTheJitToInline() {
+    var output = new StringWriter();
+    String file =
+        classFiles.stream()
+            .filter(it -> it.endsWith("Teardown.class"))
+            .findAny()
+            .orElseThrow()
+            .toString();
+    ToolProvider.findFirst("javap")
+        .orElseThrow()
+        .run(new PrintWriter(output), new PrintWriter(output), "-c", "-p", file);
+
+    String lastOffset =
+        output.toString().replaceFirst("(?s).*void loop\\(.*?(\\d+): return.*", "$1");
+    assertThat(Integer.parseInt(lastOffset)).isGreaterThan(325);
+  }
+
   private static Set<String> reachableFrom(String start) {
     Set<String> reached = new HashSet<>();
     Deque<String> pending = new ArrayDeque<>(List.of(start));

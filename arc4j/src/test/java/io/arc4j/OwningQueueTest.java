@@ -39,11 +39,10 @@ class OwningQueueTest {
   private Future<?> waitingToPutInAFullQueue() throws InterruptedException {
     queue.put(item("a"));
     queue.put(item("b"));
-    return waiting(
-        () -> {
-          queue.put(item("c"));
-          return null;
-        });
+    return waiting(() -> {
+      queue.put(item("c"));
+      return null;
+    });
   }
 
   @Test

@@ -136,11 +136,10 @@ class StagesPropertyTest {
         throw new IOException("start");
       }
       var operation = new CompletableFuture<Owner>();
-      events.add(
-          () -> {
-            usedAfterClose |= !isOpen(borrowed);
-            settle(operation);
-          });
+      events.add(() -> {
+        usedAfterClose |= !isOpen(borrowed);
+        settle(operation);
+      });
       return operation;
     }
 

@@ -63,7 +63,8 @@ class StagesTest {
     var failing = new CompletableFuture<Owner>();
     var slow = new CompletableFuture<Owner>();
     CompletableFuture<String> all =
-        Handoff.thenAll(List.of(completedFuture(owner("early")), failing, slow), executor, it -> "");
+        Handoff.thenAll(
+            List.of(completedFuture(owner("early")), failing, slow), executor, it -> "");
 
     failing.completeExceptionally(failure);
 
@@ -78,7 +79,9 @@ class StagesTest {
     Strong<String> second = Strong.of("b", journal::add);
     CompletableFuture<String> joined =
         Handoff.thenAll(
-            List.of(first, completedFuture(second)), executor, it -> it.get(0).get() + it.get(1).get());
+            List.of(first, completedFuture(second)),
+            executor,
+            it -> it.get(0).get() + it.get(1).get());
     assertThat(second.isOpen()).as("taken over").isFalse();
 
     first.complete(Strong.of("a", journal::add));
@@ -96,24 +99,23 @@ class StagesTest {
   void aChainMayBeAnyLength(String end) {
     var probe = new Probe();
     var head = new CompletableFuture<Strong<Probe>>();
-    Threads.onSmallStack(
-        () -> {
-          CompletableFuture<Strong<Probe>> tail = head;
-          for (int i = 0; i < 20_000; i++) {
-            tail = Handoff.then(tail, Runnable::run, Strong::retain);
-          }
-          if (end.equals("cancel")) {
-            tail.cancel(false);
-          }
-          if (end.equals("fail")) {
-            head.completeExceptionally(new IOException());
-            probe.close();
-          } else {
-            head.complete(Strong.of(probe));
-          }
-          assertThat(tail).isDone();
-          Handoff.abandon(tail);
-        });
+    Threads.onSmallStack(() -> {
+      CompletableFuture<Strong<Probe>> tail = head;
+      for (int i = 0; i < 20_000; i++) {
+        tail = Handoff.then(tail, Runnable::run, Strong::retain);
+      }
+      if (end.equals("cancel")) {
+        tail.cancel(false);
+      }
+      if (end.equals("fail")) {
+        head.completeExceptionally(new IOException());
+        probe.close();
+      } else {
+        head.complete(Strong.of(probe));
+      }
+      assertThat(tail).isDone();
+      Handoff.abandon(tail);
+    });
     probe.assertClosedOnce();
   }
 
@@ -171,8 +173,8 @@ class StagesTest {
     assertThatNullPointerException()
         .isThrownBy(() -> Handoff.then(completedFuture(owner("c")), executor, null));
     assertThatNullPointerException()
-        .isThrownBy(
-            () -> Handoff.thenAll(Arrays.asList(null, completedFuture(owner("d"))), executor, it -> ""));
+        .isThrownBy(() ->
+            Handoff.thenAll(Arrays.asList(null, completedFuture(owner("d"))), executor, it -> ""));
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Handoff.lend(executor, Confined.of(owner("e")), it -> ""));
     assertThatIllegalArgumentException()

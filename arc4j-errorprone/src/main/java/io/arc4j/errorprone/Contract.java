@@ -50,7 +50,9 @@ final class Contract {
   private static final Set<String> RETURNS_ARGUMENT =
       Set.of("requireNonNull", "checkNotNull", "verifyNotNull");
   private static final Set<String> LENDS_TO_FUNCTION =
-      Set.of("use", "run", "child", "project", "build", "cyclic", "submit", "read", "lend", "then", "during");
+      Set.of(
+          "use", "run", "child", "project", "build", "cyclic", "submit", "read", "lend", "then",
+          "during");
 
   /** What a call does with a handle that it is given. */
   enum Passing {
@@ -143,7 +145,8 @@ final class Contract {
   static boolean worksWhenClosed(MethodSymbol method) {
     // A closed variable loads null, and a closed queue is empty.
     return WORKS_WHEN_CLOSED.contains(method.name.toString())
-        || (nameOf(method.owner.type).equals("io.arc4j.OwningQueue") && !method.name.contentEquals("put"))
+        || (nameOf(method.owner.type).equals("io.arc4j.OwningQueue")
+            && !method.name.contentEquals("put"))
         || (method.name.contentEquals("load") && !isMovable(method.owner.type));
   }
 

@@ -90,9 +90,9 @@ public final class Block {
   }
 
   /**
-   * Given a handle to this block, adds an owner that is sure to keep the bytes alive. Not every {@code Strong<Block>} does:
-   * anyone can wrap what {@code get()} lends in a handle with counts of its own. For such a handle
-   * this pins the storage too, or throws if it is too late.
+   * Given a handle to this block, adds an owner that is sure to keep the bytes alive. Not every
+   * {@code Strong<Block>} does: anyone can wrap what {@code get()} lends in a handle with counts of
+   * its own. For such a handle this pins the storage too, or throws if it is too late.
    */
   Strong<Block> own(Strong<Block> handle) {
     return isGenuine(handle) ? handle.retain() : pinned(handle);

@@ -28,8 +28,6 @@ public final class View implements Owner {
   private final Arena arena;
   private final MemorySegment segment;
 
-  // A factory takes the count last, so that a failure has nothing to undo. Nobody has the segment
-  // until then.
   private View(Arena arena, MemorySegment segment, @Consumed Strong<Block> owner) {
     this.arena = arena;
     this.segment = segment;
@@ -47,7 +45,16 @@ public final class View implements Owner {
   public static View confined(Strong<Block> block) {
     Block of = requireNonNull(block, "block").get();
     Arena arena = Arena.ofConfined();
-    return new View(arena, of.lend(arena), of.own(block));
+    MemorySegment segment = of.lend(arena);
+    Strong<Block> owner = of.own(block);
+    // Allocated last, so that its stores need no GC barriers. With them this method compiles to
+    // more than the JIT will inline, and then nothing that it allocates can be optimised away.
+    try {
+      return new View(arena, segment, owner);
+    } catch (VirtualMachineError noRoom) {
+      owner.close();
+      throw noRoom;
+    }
   }
 
   /**

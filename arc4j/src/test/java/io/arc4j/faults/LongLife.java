@@ -1,14 +1,11 @@
 package io.arc4j.faults;
 
-import io.arc4j.OwningQueue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.arc4j.AtomicStrong;
 import io.arc4j.AtomicWeak;
 import io.arc4j.Handoff;
+import io.arc4j.OwningQueue;
 import io.arc4j.Probe;
 import io.arc4j.Scope;
 import io.arc4j.SharedMap;
@@ -23,7 +20,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Repeats each holder's normal cycle under one long-lived parent, and measures what stays. */
 final class LongLife {

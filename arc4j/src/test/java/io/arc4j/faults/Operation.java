@@ -1,8 +1,5 @@
 package io.arc4j.faults;
 
-import io.arc4j.Owner;
-import io.arc4j.OwningQueue;
-
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 
 import io.arc4j.AtomicStrong;
@@ -10,6 +7,8 @@ import io.arc4j.AtomicWeak;
 import io.arc4j.Confined;
 import io.arc4j.Deinit;
 import io.arc4j.Handoff;
+import io.arc4j.Owner;
+import io.arc4j.OwningQueue;
 import io.arc4j.Scope;
 import io.arc4j.SharedMap;
 import io.arc4j.Strong;

@@ -1,9 +1,5 @@
 package io.arc4j.offheap;
 
-import io.arc4j.Handoff;
-import io.arc4j.AsyncSnippets;
-import java.util.concurrent.TimeUnit;
-
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 import static java.nio.channels.FileChannel.MapMode.READ_WRITE;
@@ -13,7 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.arc4j.AsyncSnippets;
 import io.arc4j.ChildProcess;
+import io.arc4j.Handoff;
 import io.arc4j.Strong;
 import io.arc4j.Threads;
 import java.io.IOException;
@@ -31,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;

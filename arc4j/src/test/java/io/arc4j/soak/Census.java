@@ -95,7 +95,8 @@ final class Census {
       case OutOfMemoryError e when "planted".equals(e.getMessage()) -> {}
       case OffHeapLimitException _, RejectedExecutionException _ -> refusals.increment();
       case IllegalStateException e
-          when String.valueOf(e.getMessage()).matches(".*(was used after|was read while empty).*") -> {}
+          when String.valueOf(e.getMessage())
+              .matches(".*(was used after|was read while empty).*") -> {}
       case ExecutionException _, CompletionException _ -> judge(thrown.getCause());
       default -> fault.compareAndSet(null, thrown);
     }

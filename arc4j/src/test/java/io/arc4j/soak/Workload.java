@@ -1,15 +1,12 @@
 package io.arc4j.soak;
 
-import io.arc4j.OwningQueue;
-import java.time.Duration;
-import java.util.concurrent.Executors;
-
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.arc4j.AtomicStrong;
 import io.arc4j.AtomicWeak;
 import io.arc4j.Confined;
 import io.arc4j.Handoff;
+import io.arc4j.OwningQueue;
 import io.arc4j.Scope;
 import io.arc4j.SharedMap;
 import io.arc4j.Strong;
@@ -22,11 +19,13 @@ import io.arc4j.soak.Census.Thing;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicIntegerArray;

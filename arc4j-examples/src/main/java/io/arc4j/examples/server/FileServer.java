@@ -47,7 +47,9 @@ final class FileServer {
 
   private final AtomicStrong<Map<String, Strong<Path>>> index = new AtomicStrong<>();
 
-  /** Starts serving. A request fails if {@code disk} has not opened its file within the time-out. */
+  /**
+   * Starts serving. A request fails if {@code disk} has not opened its file within the time-out.
+   */
   FileServer(HttpServer http, Executor disk, Duration timeout) {
     this.http = http;
     this.disk = disk;
@@ -64,16 +66,14 @@ final class FileServer {
   /** Takes over these files, and serves them by name in place of the earlier ones. */
   void publish(Map<String, Path> files) {
     index.store(
-        Strong.build(
-            scope -> {
-              Map<String, Strong<Path>> byName = new HashMap<>();
-              files.forEach(
-                  (name, path) -> {
-                    byName.put(name, scope.own(running.child(_ -> path, Files::delete)));
-                    scope.own(() -> mappings.forget(path));
-                  });
-              return byName;
-            }));
+        Strong.build(scope -> {
+          Map<String, Strong<Path>> byName = new HashMap<>();
+          files.forEach((name, path) -> {
+            byName.put(name, scope.own(running.child(_ -> path, Files::delete)));
+            scope.own(() -> mappings.forget(path));
+          });
+          return byName;
+        }));
   }
 
   /** Refuses new requests, waits for the last reader and the last deletion, and then stops. */
@@ -96,7 +96,8 @@ final class FileServer {
         exchange) {
       try (Strong<Block> file = request == null ? null : open(exchange.getRequestURI().getPath())) {
         if (file == null) {
-          exchange.sendResponseHeaders(request == null ? HTTP_UNAVAILABLE : HTTP_NOT_FOUND, NO_BODY);
+          exchange.sendResponseHeaders(
+              request == null ? HTTP_UNAVAILABLE : HTTP_NOT_FOUND, NO_BODY);
         } else {
           send(file, exchange);
         }

@@ -25,12 +25,11 @@ final class Mappings {
         Caffeine.newBuilder()
             .maximumSize(size)
             .executor(Runnable::run)
-            .<Path, Strong<Block>>removalListener(
-                (_, block, _) -> {
-                  if (block != null) {
-                    block.close();
-                  }
-                })
+            .<Path, Strong<Block>>removalListener((_, block, _) -> {
+              if (block != null) {
+                block.close();
+              }
+            })
             .build();
   }
 

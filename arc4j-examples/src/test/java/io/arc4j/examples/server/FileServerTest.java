@@ -63,7 +63,8 @@ class FileServerTest {
   }
 
   private HttpRequest request(String name) {
-    return HttpRequest.newBuilder(URI.create("http://localhost:" + server.address().getPort() + name))
+    return HttpRequest.newBuilder(
+            URI.create("http://localhost:" + server.address().getPort() + name))
         .build();
   }
 
@@ -129,7 +130,9 @@ class FileServerTest {
     server.publish(Map.of("/large", file("x".repeat(LARGE))));
 
     try (var socket = new Socket(server.address().getAddress(), server.address().getPort())) {
-      socket.getOutputStream().write("GET /large HTTP/1.1\r\nHost: test\r\n\r\n".getBytes(US_ASCII));
+      socket
+          .getOutputStream()
+          .write("GET /large HTTP/1.1\r\nHost: test\r\n\r\n".getBytes(US_ASCII));
       assertThat(new String(socket.getInputStream().readNBytes(12), US_ASCII)).endsWith("200");
     }
   }
@@ -140,11 +143,10 @@ class FileServerTest {
     Path file = file("x".repeat(LARGE));
     server.publish(Map.of("/large", file));
     var shutdown =
-        new FutureTask<Void>(
-            () -> {
-              server.shutDown(PATIENCE);
-              return null;
-            });
+        new FutureTask<Void>(() -> {
+          server.shutDown(PATIENCE);
+          return null;
+        });
 
     try (InputStream body = client.send(request("/large"), BodyHandlers.ofInputStream()).body()) {
       isShutDown = true;

@@ -365,6 +365,10 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return requireNonNull(side);
   }
 
+  final boolean hasOnlyDeinit() {
+    return !hasFree() && peekParent() == null && plan() == null;
+  }
+
   /** Returns the frame that tears this object down, if its teardown is not the plain one. */
   final @Nullable Frame plan() {
     SideTable<T> table = side;

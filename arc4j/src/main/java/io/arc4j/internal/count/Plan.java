@@ -1,11 +1,10 @@
 package io.arc4j.internal.count;
 
-import java.util.concurrent.Executor;
-import java.util.concurrent.CompletableFuture;
-import io.arc4j.internal.trace.Tracking;
-
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.Suppression;
+import io.arc4j.internal.trace.Tracking;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**

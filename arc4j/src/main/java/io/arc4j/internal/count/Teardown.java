@@ -40,19 +40,26 @@ public final class Teardown {
 
   /** Tears down a step, if there is one, and all that falls with it. Throws the first failure. */
   public static void run(@Nullable Step first) {
-    // Most objects have no plan and no parent. Without the loop, this is small enough to inline.
-    if (first instanceof ControlBlock<?> object && object.plan() == null) {
-      Throwable failure = end(object, /* first= */ null, /* frame= */ null);
-      if (failure != null || object.peekParent() != null) {
-        loop(Life.releaseParent(object), failure);
+    if (first instanceof ControlBlock<?> object && object.hasOnlyDeinit()) {
+      Throwable thrown = Life.deinit(object); // The usual case, which is small enough to inline.
+      if (object.finishDeinit(thrown)) {
+        object.clearValue();
+      }
+      if (thrown != null) {
+        throw Suppression.rethrow(object.wrap(thrown));
       }
     } else if (first != null) {
-      loop(first, /* earlier= */ null);
+      loop(first);
     }
   }
 
-  private static void loop(@Nullable Step first, @Nullable Throwable earlier) {
-    Throwable failure = earlier;
+  /*
+   * This is one method on purpose. HotSpot does not inline more than 325 bytes of bytecode. If it
+   * inlined this into a close, the close would be too large to inline in its turn, and every handle
+   * and view would be allocated. Test: LayersTest.
+   */
+  private static void loop(Step first) {
+    Throwable failure = null;
     Frame top = null;
     Step next = first;
     while (next != null || top != null) {
@@ -64,10 +71,14 @@ public final class Teardown {
           Frame plan = object.plan();
           if (plan != null) {
             next = plan.entry();
-          } else {
-            failure = end(object, failure, top);
-            next = Life.releaseParent(object);
+            continue;
           }
+          Throwable thrown = Life.deinit(object);
+          boolean mustFree = object.finishDeinit(thrown);
+          failure = thrown == null ? failure : add(failure, object.wrap(thrown), top);
+          thrown = mustFree ? Life.free(object) : null;
+          failure = thrown == null ? failure : add(failure, object.wrap(thrown), top);
+          next = Life.releaseParent(object);
         } else if (step instanceof Frame frame) {
           frame.caller = top;
           top = frame;
@@ -76,9 +87,14 @@ public final class Teardown {
           if (top.advance()) {
             advancing = null;
             next = top.closePart();
-          } else {
-            top = leave(top);
+            continue;
           }
+          top = advancing.caller;
+          if (top != null && top.firstFailure == null) {
+            top.firstFailure = advancing.firstFailure;
+          }
+          advancing.caller = null;
+          advancing.firstFailure = null;
         }
       } catch (Throwable thrown) {
         // There may be no stack for a call here, and the loop must still come to an end.
@@ -87,29 +103,18 @@ public final class Teardown {
           advancing.caller = null;
           advancing.isAbandoned = true;
         }
+        if (top != null) {
+          top.hasOverflowed |= thrown instanceof StackOverflowError;
+          top.firstFailure = top.firstFailure == null ? thrown : top.firstFailure;
+        }
         try {
-          failure = add(failure, thrown, top);
+          failure = Suppression.first(failure, thrown);
         } catch (StackOverflowError noRoom) {
           failure = failure == null ? thrown : failure;
-          if (top != null) {
-            top.hasOverflowed = true;
-          }
         }
       }
     }
-    if (failure != null) {
-      throw Suppression.rethrow(failure);
-    }
-  }
-
-  /** Runs an object's deinit, and its free if nothing holds that back. Returns as {@link #add}. */
-  private static @Nullable Throwable end(
-      ControlBlock<?> object, @Nullable Throwable first, @Nullable Frame frame) {
-    Throwable thrown = Life.deinit(object);
-    boolean mustFree = object.finishDeinit(thrown);
-    Throwable failure = thrown == null ? first : add(first, object.wrap(thrown), frame);
-    thrown = mustFree ? Life.free(object) : null;
-    return thrown == null ? failure : add(failure, object.wrap(thrown), frame);
+    Suppression.throwIfAny(failure);
   }
 
   /** Records a failure within a frame, or within none. Returns the first of the whole teardown. */
@@ -120,16 +125,5 @@ public final class Teardown {
       frame.firstFailure = frame.firstFailure == null ? unchecked : frame.firstFailure;
     }
     return Suppression.first(first, unchecked);
-  }
-
-  /** Returns the frame to go back to, which now counts this one's failure as its own. */
-  private static @Nullable Frame leave(Frame frame) {
-    Frame caller = frame.caller;
-    if (caller != null && caller.firstFailure == null) {
-      caller.firstFailure = frame.firstFailure;
-    }
-    frame.caller = null;
-    frame.firstFailure = null;
-    return caller;
   }
 }

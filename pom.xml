@@ -23,7 +23,6 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- Fixed, so that two builds give the same jars. -->
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
-    <maven.compiler.release>22</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <errorprone.version>2.53.0</errorprone.version>
     <junit.version>5.14.5</junit.version>
@@ -106,6 +105,7 @@
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
           <configuration>
+            <release>22</release>
             <fork>true</fork>
             <compilerArgs>
               <!-- exports: JSpecify is `requires static`. path: a module of tests has no main classes.

@@ -12,16 +12,6 @@
   <artifactId>arc4j-errorprone</artifactId>
   <description>Error Prone checks that find mistakes of ownership at compile time.</description>
 
-  <properties>
-    <!-- The compiler's internals cannot be exported under `release`. So the compiler does not check
-         that these classes call only Java 17's methods; arc4j-it runs them there. -->
-    <maven.compiler.release/>
-    <maven.compiler.source>17</maven.compiler.source>
-    <maven.compiler.target>17</maven.compiler.target>
-    <maven.compiler.testSource>22</maven.compiler.testSource>
-    <maven.compiler.testTarget>22</maven.compiler.testTarget>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>com.google.errorprone</groupId>
@@ -66,6 +56,13 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
+          <!-- The compiler's internals cannot be exported under `release`. So the compiler does not
+               check that these classes call only Java 17's methods, and arc4j-it runs them there. -->
+          <release combine.self="override"/>
+          <source>17</source>
+          <target>17</target>
+          <testSource>22</testSource>
+          <testTarget>22</testTarget>
           <compilerArgs combine.children="append">
             <arg>-Xlint:-options</arg>
             <arg>--add-exports=${javac.package}.code=ALL-UNNAMED</arg>

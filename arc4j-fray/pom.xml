@@ -29,6 +29,12 @@
       <version>${fray.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.pastalab.fray</groupId>
+      <artifactId>fray-core</artifactId>
+      <version>${fray.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -36,12 +42,20 @@
     <outputDirectory>${project.build.testOutputDirectory}</outputDirectory>
     <plugins>
       <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <compilerArgs combine.children="append">
+            <arg>-Xlint:-classfile</arg>
+          </compilerArgs>
+        </configuration>
+      </plugin>
+      <plugin>
         <groupId>org.pastalab.fray.maven</groupId>
         <artifactId>fray-plugins-maven</artifactId>
         <version>${fray.version}</version>
         <configuration>
-          <!-- Or it would download a JDK. So Maven itself must run on 25 here. -->
-          <originalJdkPath>${java.home}</originalJdkPath>
+          <!-- The `run` script makes this. Without it Fray would download a JDK. -->
+          <originalJdkPath>${project.build.directory}/jdk</originalJdkPath>
         </configuration>
         <executions>
           <execution>

@@ -11,7 +11,8 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <jdk>[25,)</jdk>
+    <jdk.from>25</jdk.from>
+    <jdk.below/>
     <errorprone.version>2.53.0</errorprone.version>
     <run>default</run>
     <sources>src/main/java</sources>
@@ -39,7 +40,7 @@
         <artifactId>maven-toolchains-plugin</artifactId>
         <version>3.3.0</version>
         <configuration>
-          <version>${jdk}</version>
+          <version>[${jdk.from},${jdk.below})</version>
         </configuration>
         <executions>
           <execution>

@@ -10,13 +10,20 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import kotlin.Unit;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.pastalab.fray.core.observers.TimelineCoverageType;
+import org.pastalab.fray.core.randomness.ControlledRandomProvider;
+import org.pastalab.fray.core.scheduler.POSScheduler;
 import org.pastalab.fray.junit.plain.FrayInTestLauncher;
 
 /** Fray runs each scenario under many schedules, and fails on a deadlock as on an exception. */
 @SuppressWarnings("FutureReturnValueIgnored") // A scope throws what its forks do.
 class BlockingRacesTest {
+  private static final int SCHEDULES = Integer.getInteger("fray.schedules", 500);
+  private static final int TIME_LIMIT_SECONDS = 120;
+
   private interface Racer {
     void run() throws Exception;
   }
@@ -26,7 +33,7 @@ class BlockingRacesTest {
     final AtomicInteger open = new AtomicInteger();
 
     Strong<Integer> value() {
-      return Strong.of(open.incrementAndGet(), _ -> open.decrementAndGet());
+      return Strong.of(open.incrementAndGet(), unused -> open.decrementAndGet());
     }
 
     void checkAllClosedOnce() {
@@ -85,7 +92,8 @@ class BlockingRacesTest {
       var map = new SharedMap<String, Integer>();
       Racer user =
           () -> {
-            try (Strong<Integer> value = map.acquireInterruptibly("key", _ -> census.value())) {
+            try (Strong<Integer> value =
+                map.acquireInterruptibly("key", unused -> census.value())) {
               check(value.get() == 1 && census.open.get() == 1, "a key had two values");
             }
           };
@@ -145,7 +153,9 @@ class BlockingRacesTest {
   /** Runs a racer on a thread that is interrupted at some point. */
   private static void interrupted(Racer racer) throws InterruptedException, ExecutionException {
     FutureTask<Void> task = task(racer);
-    Thread.ofPlatform().start(task).interrupt();
+    var thread = new Thread(task);
+    thread.start();
+    thread.interrupt();
     try {
       task.get();
     } catch (ExecutionException e) {
@@ -158,8 +168,9 @@ class BlockingRacesTest {
   private static void race(Racer... racers) throws InterruptedException, ExecutionException {
     List<FutureTask<Void>> tasks = new ArrayList<>();
     for (Racer racer : racers) {
-      tasks.add(task(racer));
-      Thread.ofPlatform().start(tasks.getLast());
+      FutureTask<Void> task = task(racer);
+      tasks.add(task);
+      new Thread(task).start();
     }
     for (FutureTask<Void> task : tasks) {
       task.get();
@@ -174,13 +185,23 @@ class BlockingRacesTest {
   }
 
   private static void explore(Racer scenario) {
-    FrayInTestLauncher.INSTANCE.launchFrayTest(() -> {
-      try {
-        scenario.run();
-      } catch (Exception e) {
-        throw new AssertionError(e);
-      }
-    });
+    Runnable once =
+        () -> {
+          try {
+            scenario.run();
+          } catch (Exception e) {
+            throw new AssertionError(e);
+          }
+        };
+    FrayInTestLauncher.INSTANCE.launchFray(
+        once,
+        new POSScheduler(),
+        new ControlledRandomProvider(),
+        SCHEDULES,
+        TIME_LIMIT_SECONDS,
+        /* isReplay= */ false,
+        TimelineCoverageType.NONE,
+        configuration -> Unit.INSTANCE);
   }
 
   private static void check(boolean condition, String otherwise) {

@@ -22,6 +22,9 @@ final class Fork<R extends @Nullable Object> extends Cancellable {
   // The next fork to interrupt, for the thread that marked this one as cancelled.
   transient @Nullable Fork<?> nextToInterrupt;
 
+  // Its scope was cancelled before it started, so no other thread will interrupt it.
+  boolean startsInterrupted;
+
   // The task itself ran the teardown, so there is none left to come.
   private boolean outlivesScope;
 
@@ -32,8 +35,8 @@ final class Fork<R extends @Nullable Object> extends Cancellable {
 
   @Override
   protected void run() {
-    if (isCancelled()) {
-      interrupt(); // It may have come before the thread had started.
+    if (startsInterrupted) {
+      interrupt();
     }
     outcome.runTask();
     if (outlivesScope) {

@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A task that starts once each of some earlier stages has given it an owner. */
@@ -30,8 +31,10 @@ final class Gathering<O extends Owner, R extends @Nullable Object> extends Task<
     final transient Executor executor;
     final Use<? super List<O>, ? extends R, ?> step;
     final List<@Nullable O> arrived;
+    final transient List<O> lent;
     int missing;
 
+    @SuppressWarnings("NullAway") // No element is null by the time that they are lent.
     Inputs(
         List<CompletableFuture<O>> stages,
         Executor executor,
@@ -41,6 +44,7 @@ final class Gathering<O extends Owner, R extends @Nullable Object> extends Task<
       this.step = step;
       this.arrived =
           new ArrayList<@Nullable O>(Collections.<@Nullable O>nCopies(stages.size(), null));
+      this.lent = Collections.unmodifiableList(arrived);
       this.missing = stages.size();
     }
 
@@ -60,10 +64,14 @@ final class Gathering<O extends Owner, R extends @Nullable Object> extends Task<
 
     /** The stages' callbacks close what comes later. */
     void cancelStages() {
-      for (CompletableFuture<O> stage : stages) {
-        if (stage instanceof OwnFuture) {
-          Trampoline.run(() -> stage.cancel(/* mayInterruptIfRunning= */ false));
+      try {
+        for (CompletableFuture<O> stage : stages) {
+          if (stage instanceof OwnFuture) {
+            Trampoline.run(() -> stage.cancel(/* mayInterruptIfRunning= */ false));
+          }
         }
+      } catch (OutOfMemoryError noRoom) {
+        // Those stages run to their ends instead.
       }
     }
   }
@@ -78,19 +86,18 @@ final class Gathering<O extends Owner, R extends @Nullable Object> extends Task<
 
   /** Takes over the result of the stage with this index. If this throws, it has not. */
   void takeOver(int index, CompletableFuture<O> stage) {
-    var unused =
-        stage.whenComplete((owner, failure) -> Trampoline.run(() -> arrive(index, owner, failure)));
+    BiConsumer<O, @Nullable Throwable> arrival = (owner, failure) -> arrive(index, owner, failure);
+    var unused = stage.whenComplete((owner, failure) -> Trampoline.run(arrival, owner, failure));
   }
 
   /** Starts the task if nothing is missing. */
-  @SuppressWarnings("NullAway") // No element is null once nothing is missing.
   void startIfComplete() {
     Inputs<O, R> all;
     synchronized (lock) {
       all = inputs != null && inputs.missing == 0 ? end() : null;
     }
     if (all != null) {
-      start(all.executor, all, Collections.unmodifiableList(all.arrived), all.step);
+      start(all.executor, all, all.lent, all.step);
     }
   }
 

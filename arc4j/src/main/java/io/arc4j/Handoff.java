@@ -6,12 +6,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.OwnFuture;
+import io.arc4j.internal.Trampoline;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -129,7 +131,7 @@ public final class Handoff {
     Gathering<O, R> future = null;
     int taken = 0;
     try {
-      Startup.ensure();
+      Startup.ensureFutures();
       Headroom.require(Headroom.TO_START);
       List<CompletableFuture<O>> copy = List.copyOf(stages);
       future =
@@ -175,10 +177,11 @@ public final class Handoff {
     OwnFuture<R> future;
     BiConsumer<R, @Nullable Throwable> end;
     try {
+      Startup.ensureFutures();
       Headroom.require(Headroom.TO_START);
       requireNonNull(start, "start");
       future = new OwnFuture<>();
-      end =
+      BiConsumer<R, @Nullable Throwable> finish =
           (result, failure) -> {
             if (failure == null) {
               Outcomes.succeed(future, result, taken);
@@ -186,6 +189,7 @@ public final class Handoff {
               Outcomes.fail(future, Outcomes.downstreamOf(failure), taken);
             }
           };
+      end = (result, failure) -> Trampoline.run(finish, result, failure);
     } catch (RuntimeException | Error failure) {
       CleanUp.reject(taken, failure);
       throw failure;
@@ -198,8 +202,15 @@ public final class Handoff {
       Interrupts.restore(Interrupts.NONE, failure);
       return future;
     }
-    // If there is no memory even for this, the owner stays open: the operation may be using it.
-    var unused = operation.whenComplete(end);
+    try {
+      var unused = operation.whenComplete(end);
+    } catch (OutOfMemoryError noRoom) {
+      // Unless the operation is over, it may be using the owner, which must then stay open.
+      if (operation instanceof Future<?> started && started.isDone()) {
+        CleanUp.reject(taken, noRoom);
+      }
+      throw noRoom;
+    }
     return future;
   }
 
@@ -217,7 +228,11 @@ public final class Handoff {
     if (requireNonNull(future, "future") instanceof OwnFuture) {
       future.cancel(/* mayInterruptIfRunning= */ false);
     }
-    var unused = future.thenAccept(result -> Outcomes.closeOrLog(Results.ownerIn(result)));
+    if (!future.isDone()) {
+      var unused = future.thenAccept(result -> Outcomes.closeOrLog(Results.ownerIn(result)));
+    } else if (!future.isCompletedExceptionally()) {
+      Outcomes.closeOrLog(Results.ownerIn(future.join())); // This way needs no memory.
+    }
   }
 
   /**
@@ -237,6 +252,8 @@ public final class Handoff {
       throws InterruptedException, ExecutionException, TimeoutException {
     requireNonNull(future, "future");
     try {
+      Startup.ensureFutures();
+      Trampoline.catchUp();
       return future.get(NANOSECONDS.convert(requireNonNull(timeout, "timeout")), NANOSECONDS);
     } catch (InterruptedException | TimeoutException | RuntimeException | Error failure) {
       abandon(future);
@@ -281,6 +298,7 @@ public final class Handoff {
       Executor executor, @Consumed Owner owner, A argument, Use<? super A, ? extends R, ?> task) {
     Task<A, R> future;
     try {
+      Startup.ensureFutures();
       Headroom.require(Headroom.TO_CONTINUE);
       requireNonNull(executor, "executor");
       requireNonNull(task, "task");

@@ -102,7 +102,7 @@ sealed class Managed<T> extends ControlBlock<T> {
     private @Nullable ControlBlock<?> parent;
 
     // It has no deinit, so it does nothing but keep its parent alive.
-    private final boolean isProjection;
+    final boolean isProjection;
 
     /** Takes over the caller's count of the parent, once the object has a handle. */
     Child(T value, @Nullable Deinit<? super T> deinit, ControlBlock<?> parent) {

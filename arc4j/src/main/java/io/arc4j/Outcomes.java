@@ -38,7 +38,11 @@ final class Outcomes {
    * Returns what a future fails with if one that it depends on has. It was not itself cancelled.
    */
   static Throwable downstreamOf(Throwable failure) {
-    return failure instanceof CancellationException ? new CompletionException(failure) : failure;
+    try {
+      return failure instanceof CancellationException ? new CompletionException(failure) : failure;
+    } catch (OutOfMemoryError noRoom) {
+      return failure;
+    }
   }
 
   static void closeOrLog(@Consumed @Nullable AutoCloseable owner) {

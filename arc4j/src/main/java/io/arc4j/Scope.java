@@ -69,20 +69,25 @@ public final class Scope implements Owner {
   public <C extends AutoCloseable> C own(@Consumed C resource) {
     C taken = Consuming.take(requireNonNull(resource, "resource"), CleanUp.CLOSE);
     try {
-      if (taken instanceof Owner && Inspector.isConfined(taken) && isForeignFork()) {
+      boolean isConfined = taken instanceof Owner && Inspector.isConfined(taken);
+      if (isConfined && isForeignFork()) {
         throw Misuse.confined(taken, "given by a fork to a scope that another thread closes");
       }
       synchronized (stack) {
         if (!stack.tryPush(taken, isOpen())) {
           throw closed();
         }
+        stack.holdsConfined |= isConfined;
       }
     } catch (RuntimeException | Error failure) {
       CleanUp.reject(taken, failure);
       throw failure;
     }
-    if (taken instanceof Scope nested && stack.isCancelled()) {
-      nested.cancel();
+    if (taken instanceof Scope nested) {
+      nested.stack.holder = stack.holder;
+      if (stack.isCancelled()) {
+        nested.cancel();
+      }
     }
     return taken;
   }
@@ -229,6 +234,9 @@ public final class Scope implements Owner {
   static final class Stack extends ScopeStack {
     // The id of the thread that opened the scope or last moved it, which is likely to close it.
     long holder = Platform.currentThreadId(/* fallback= */ 0);
+
+    // It has been given something that only one thread can close.
+    boolean holdsConfined;
 
     @Override
     @Nullable Step release(AutoCloseable resource) {

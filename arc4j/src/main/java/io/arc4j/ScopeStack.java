@@ -75,9 +75,7 @@ abstract class ScopeStack extends Frame implements Runnable {
       return false;
     }
     sweepIfDue();
-    if (cancelled) {
-      fork.markCancelled();
-    }
+    fork.startsInterrupted = cancelled && fork.markCancelled();
     fork.start(); // Under the monitor, so that nobody joins it unstarted.
     hasForked = true;
     Resources empty = fork.below;
@@ -105,7 +103,7 @@ abstract class ScopeStack extends Frame implements Runnable {
 
   /** Drops finished work. A sweep takes time in proportion to the additions since the last one. */
   private void sweepIfDue() {
-    if (--untilSweep > 0 || current != null) {
+    if (--untilSweep > 0) {
       return;
     }
     top.removeIf(this::isSpent);
@@ -116,7 +114,7 @@ abstract class ScopeStack extends Frame implements Runnable {
       kept += fork.below.size();
       Resources above = newer == null ? top : newer.below;
       // A fork that parts two live resources stays, to spare a copy. There is one for each at most.
-      if (!fork.isSpent() || (above.size() > 0 && fork.below.size() > 0)) {
+      if (fork.equals(current) || !fork.isSpent() || (above.size() > 0 && fork.below.size() > 0)) {
         kept++;
         newer = fork;
       } else if (newer == null) {

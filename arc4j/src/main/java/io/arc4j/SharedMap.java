@@ -49,6 +49,10 @@ public final class SharedMap<K, V> {
    * other keys; as with locks, threads that do so in opposite orders deadlock. So does a deinit
    * that waits for another thread, such as one of its forks, while that acquires the same key.
    *
+   * <p>If the value {@linkplain Strong#deinitOn has an executor}, the next {@code open} waits for
+   * that executor's task. So do not acquire the key on the executor's only thread. It does not wait
+   * for a parent that has an executor of its own, nor for a deinit that its executor has refused.
+   *
    * @param key the key, whose {@code equals} and {@code hashCode} must not change
    * @param open makes the key's value, on the calling thread and under no lock
    * @param <X> what {@code open} throws

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Startup {
   private static volatile boolean isReady;
   private static volatile boolean areForksReady;
+  private static volatile boolean areFuturesReady;
 
   private Startup() {}
 
@@ -34,6 +35,19 @@ final class Startup {
       try (Scope scope = Scope.open()) {
         var unused = scope.fork(Scope::open);
         scope.cancel();
+      }
+    }
+  }
+
+  /** The same for futures and executors. */
+  static void ensureFutures() {
+    if (!areFuturesReady) {
+      ensure();
+      Headroom.requireToInitialize();
+      areFuturesReady = true;
+      try (Strong<Scope> parent = Strong.of(Scope.open());
+          Strong<Scope> child = parent.child(scope -> Scope.open()).deinitOn(Runnable::run)) {
+        var unused = child.whenFreed();
       }
     }
   }
@@ -92,7 +106,8 @@ final class Startup {
 
     @Override
     protected boolean findsConfined(Object owner) {
-      return owner instanceof Confined;
+      return owner instanceof Confined
+          || (owner instanceof Scope scope && scope.stack.holdsConfined);
     }
   }
 }

@@ -323,6 +323,7 @@ public final class Strong<T> implements Owner {
       failure = e;
       throw e;
     } finally {
+      // No helper can hold these lines, because there may be no stack to call it.
       int outcome = ControlBlock.SHARED;
       try {
         outcome = giveBack();
@@ -354,6 +355,7 @@ public final class Strong<T> implements Owner {
       failure = e;
       throw e;
     } finally {
+      // No helper can hold these lines, because there may be no stack to call it.
       int outcome = ControlBlock.SHARED;
       try {
         outcome = giveBack();
@@ -417,6 +419,7 @@ public final class Strong<T> implements Owner {
    */
   public Strong<T> deinitOn(Executor executor) {
     requireNonNull(executor, "executor");
+    Startup.ensureFutures();
     Headroom.require(Headroom.TO_START);
     if (isOpen() && (object.isImmortal() || Plan.hasExecutor(object))) {
       throw cannotDefer(object);
@@ -448,7 +451,11 @@ public final class Strong<T> implements Owner {
    * @return a new future
    */
   public CompletableFuture<@Nullable Void> whenFreed() {
+    Startup.ensureFutures();
     Headroom.require(Headroom.TO_START);
+    if (object instanceof Managed.Child<T> child && child.isProjection) {
+      object.promote(); // Changes the word, so that a racing shortenChain leaves this link alone.
+    }
     return object.isImmortal() ? new OwnFuture<>() : use(value -> Plan.of(object).whenFreed());
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.Log;
 import io.arc4j.internal.OwnFuture;
+import io.arc4j.internal.Trampoline;
 import io.arc4j.internal.trace.Tracking;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RunnableFuture;
@@ -63,15 +64,19 @@ class Task<A, R extends @Nullable Object> extends OwnFuture<R> implements Runnab
     Object previous = account;
     try {
       R result;
+      Trampoline suspended = null;
       try {
+        suspended = Trampoline.suspend();
         previous = Tracking.switchAccount(account);
         result = function.apply(borrowed);
       } catch (Throwable failure) {
+        Trampoline.resume(suspended);
         Outcomes.fail(this, failure, held);
         // The thread may be the submitter's, whose interrupt this was.
         Interrupts.restore(Interrupts.NONE, failure);
         return;
       }
+      Trampoline.resume(suspended);
       Outcomes.succeed(this, result, held);
     } finally {
       Tracking.switchAccount(previous);

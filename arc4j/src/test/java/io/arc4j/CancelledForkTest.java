@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -66,6 +67,28 @@ class CancelledForkTest {
       scope.cancel();
     }
     assertThat(flushed).hasValue(4);
+  }
+
+  @Test
+  void aForkThatIsCancelledAsItStartsIsInterruptedOnce() {
+    var again = new AtomicInteger();
+    for (int i = 0; i < 3000; i++) {
+      var cancelReturned = new AtomicBoolean();
+      try (Scope scope = Scope.open()) {
+        scope.fork(() -> {
+          while (!Thread.interrupted()) {
+            Thread.yield();
+          }
+          while (!cancelReturned.get()) {
+            Thread.yield();
+          }
+          return Thread.interrupted() ? again.incrementAndGet() : 0;
+        });
+        scope.cancel();
+        cancelReturned.set(true);
+      }
+    }
+    assertThat(again).hasValue(0);
   }
 
   @Test

@@ -26,6 +26,13 @@ class ChainTest {
     return Stream.of(
         Named.of("a handle", Strong::of),
         Named.of(
+            "a child on a direct executor",
+            next -> {
+              try (next) {
+                return next.child(it -> new Probe()).deinitOn(Runnable::run);
+              }
+            }),
+        Named.of(
             "a queue",
             next -> {
               var queue = new OwningQueue<Owner>(1);

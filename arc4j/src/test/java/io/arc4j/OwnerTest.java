@@ -188,6 +188,25 @@ class OwnerTest {
   }
 
   @Test
+  void oneMoreScopeDoesNotHideAConfinedHandle() {
+    var second = new Probe();
+    try (Scope scope = Scope.open()) {
+      Future<?> given = scope.fork(() -> scope.own(Scope.open()).own(Confined.of(probe)));
+      Future<?> returned =
+          scope.fork(() -> {
+            Scope result = Scope.open();
+            result.own(Confined.of(second));
+            return result;
+          });
+
+      assertThatThrownBy(given::get).hasCauseInstanceOf(IllegalArgumentException.class);
+      assertThatThrownBy(returned::get).hasCauseInstanceOf(IllegalArgumentException.class);
+    }
+    probe.assertClosedOnce();
+    second.assertClosedOnce();
+  }
+
+  @Test
   void aForkMayGiveAConfinedHandleToAScopeOfItsOwn() throws Exception {
     try (Scope scope = Scope.open()) {
       Scope handedOver = Scope.open();

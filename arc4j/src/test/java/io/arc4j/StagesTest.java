@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -117,6 +118,41 @@ class StagesTest {
       Handoff.abandon(tail);
     });
     probe.assertClosedOnce();
+  }
+
+  @Test
+  void operationsMayNestToAnyDepth() {
+    var head = new CompletableFuture<String>();
+    var closes = new AtomicInteger();
+    CompletableFuture<String> tail = head;
+    for (int i = 0; i < 10_000; i++) {
+      CompletableFuture<String> inner = tail;
+      tail = Handoff.during((Owner) closes::incrementAndGet, it -> inner);
+    }
+
+    Threads.onSmallStack(() -> head.complete("done"));
+
+    assertThat(tail).isCompletedWithValue("done");
+    assertThat(closes).hasValue(10_000);
+  }
+
+  @Test
+  void aStepDeepInAChainMayWaitForAnotherChain() {
+    var head = new CompletableFuture<Owner>();
+    CompletableFuture<Owner> tail = head;
+    for (int i = 0; i < 40; i++) {
+      tail =
+          Handoff.then(
+              tail,
+              Runnable::run,
+              it ->
+                  Jdk.resultNow(
+                      Handoff.then(completedFuture(owner("")), Runnable::run, x -> owner(""))));
+    }
+
+    head.complete(owner(""));
+
+    assertThat(tail).isCompleted();
   }
 
   @Test

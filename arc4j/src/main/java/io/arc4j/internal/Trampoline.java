@@ -1,7 +1,11 @@
 package io.arc4j.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +17,9 @@ public final class Trampoline {
 
   // Set only during a run, so that an idle thread keeps nothing.
   private static final ThreadLocal<@Nullable Trampoline> CURRENT = new ThreadLocal<>();
+
+  // How many threads are at the greatest depth. While none is, isFull touches no thread's map.
+  private static final AtomicInteger FULL = new AtomicInteger();
 
   private final Queue<Runnable> deferred = new ArrayDeque<>(0);
   private int depth;
@@ -35,22 +42,76 @@ public final class Trampoline {
     }
   }
 
+  /** Does the same for a stage's callback, which runs at once if there is no memory to wait in. */
+  public static <R extends @Nullable Object> void run(
+      BiConsumer<R, @Nullable Throwable> callback, R result, @Nullable Throwable failure) {
+    try {
+      run(() -> callback.accept(result, failure));
+    } catch (OutOfMemoryError beforeItRan) {
+      callback.accept(result, failure);
+    }
+  }
+
+  /** Tells whether {@link #run} would put a callback off. */
+  public static boolean isFull() {
+    Trampoline current = FULL.get() == 0 ? null : CURRENT.get();
+    return current != null && current.depth == MAX_DEPTH;
+  }
+
+  /** Lets callbacks nest afresh, until {@link #resume}, for code that may wait for them. */
+  public static @Nullable Trampoline suspend() {
+    if (!isFull()) {
+      return null;
+    }
+    Trampoline suspended = requireNonNull(CURRENT.get());
+    CURRENT.remove();
+    return suspended;
+  }
+
+  public static void resume(@Nullable Trampoline suspended) {
+    if (suspended != null) {
+      CURRENT.set(suspended);
+    }
+  }
+
+  /** Runs the callbacks that have been put off, for a caller that is about to wait for one. */
+  public static void catchUp() {
+    if (isFull()) {
+      requireNonNull(CURRENT.get()).runDeferred();
+    }
+  }
+
   private void nest(Runnable callback) {
     if (depth == MAX_DEPTH) {
       deferred.add(callback);
       return;
     }
-    depth++;
+    boolean isFull = ++depth == MAX_DEPTH;
     try {
-      for (Runnable next = callback; next != null; next = deferred.poll()) {
-        try {
-          next.run();
-        } catch (RuntimeException | Error failure) {
-          Log.unclaimed(failure);
-        }
+      if (isFull) {
+        FULL.incrementAndGet();
       }
+      runOrLog(callback);
+      runDeferred();
     } finally {
       depth--;
+      if (isFull) {
+        FULL.decrementAndGet();
+      }
+    }
+  }
+
+  private void runDeferred() {
+    for (Runnable next = deferred.poll(); next != null; next = deferred.poll()) {
+      runOrLog(next);
+    }
+  }
+
+  private static void runOrLog(Runnable callback) {
+    try {
+      callback.run();
+    } catch (RuntimeException | Error failure) {
+      Log.unclaimed(failure);
     }
   }
 }

@@ -4,10 +4,12 @@ import io.arc4j.Owner;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
 import io.arc4j.internal.Headroom;
+import io.arc4j.internal.Suppression;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * One thread's scratch memory for native calls. Frames are arenas that close last in, first out,
@@ -27,6 +29,8 @@ public final class NativeStack implements Owner {
 
   // Those of the open shared frames, oldest first. Their segments can outlive the thread.
   private final List<Arena> sharedLifetimes = new ArrayList<>();
+
+  private final AtomicInteger orphanClosers = new AtomicInteger();
 
   private final Slabs slabs = new Slabs();
 
@@ -96,14 +100,26 @@ public final class NativeStack implements Owner {
 
   /** Nobody can use a confined frame of a thread that has ended, so only shared ones matter. */
   private void closeOrphan() {
-    synchronized (sharedLifetimes) {
-      for (Arena lifetime : sharedLifetimes) {
+    if (orphanClosers.getAndIncrement() != 0) {
+      return; // Only the first knows when the last access to a frame is over.
+    }
+    Throwable failure = null;
+    for (Arena lifetime : sharedLifetimes.reversed()) {
+      try {
         if (lifetime.scope().isAlive()) {
           lifetime.close();
         }
+      } catch (RuntimeException | Error e) {
+        failure = Suppression.first(failure, e);
       }
     }
-    owner.close();
+    // A native call may have refused a close. Its memory must then stay.
+    if (sharedLifetimes.stream().noneMatch(lifetime -> lifetime.scope().isAlive())) {
+      owner.close();
+    } else {
+      orphanClosers.set(0);
+    }
+    Suppression.throwIfAny(failure);
   }
 
   Strong<?> owner() {

@@ -31,6 +31,7 @@ class InjectionTest {
   @Test
   void atEachDepthOfTheStack() throws Exception {
     assertThat(run(StackFaults.class, List.of("-Xint"), "false").lines())
+        .filteredOn(line -> line.endsWith(" losses"))
         .hasSameSizeAs(Operation.all());
   }
 
@@ -38,6 +39,7 @@ class InjectionTest {
   @Test
   void whatALackOfStackLosesIsReported() throws Exception {
     assertThat(run(StackFaults.class, List.of("-Xint"), "true").lines())
+        .filteredOn(line -> line.endsWith(" losses"))
         .hasSameSizeAs(Operation.all());
   }
 
@@ -49,7 +51,7 @@ class InjectionTest {
   @ParameterizedTest
   @MethodSource("operations")
   void atEachDepthInAFreshJvm(String name) throws Exception {
-    assertThat(run(StackFaults.class, List.of(), "false", name)).startsWith(name);
+    assertThat(run(StackFaults.class, List.of(), "false", name)).contains(name + ": ");
   }
 
   @ParameterizedTest

@@ -44,6 +44,7 @@ final class LongLife {
       suite.addScopes();
       suite.addChains();
       suite.addOthers();
+      measureWhileClosing(times);
       for (var cycle : suite.cycles.entrySet()) {
         measure(cycle.getKey(), cycle.getValue(), times);
       }
@@ -67,6 +68,17 @@ final class LongLife {
     long growth = retained() - before;
     System.out.println(report + "; " + growth + " bytes retained");
     assertThat(growth).as(name).isLessThan(MAX_GROWTH);
+  }
+
+  /** A server whose main thread waits in close() for a fork that accepts work for ever. */
+  private static void measureWhileClosing(int times) {
+    try (Scope server = Scope.open()) {
+      var _ =
+          server.fork(() -> {
+            measure("a fork's fork", _ -> server.fork(Scope::open).get().close(), times);
+            return null;
+          });
+    }
   }
 
   private static long retained() {

@@ -207,6 +207,25 @@ class LeakTrackerTest {
   }
 
   @Test
+  void aStrangersTaskOnTheCommonPoolIsOnNobodysAccount() {
+    try (var stranger = Threads.Pool.single()) {
+      stranger.execute(() -> {});
+      try (LeakTracker here = LeakTracker.startHere()) {
+        var done = new CompletableFuture<Strong<Probe>>();
+        stranger.execute(() -> {
+          var unused =
+              Handoff.submit(
+                  ForkJoinPool.commonPool(),
+                  Strong.immortal(""),
+                  it -> done.complete(Strong.of(new Probe())));
+        });
+        Threads.join(done);
+        assertThat(here.report().isEmpty()).isTrue();
+      }
+    }
+  }
+
+  @Test
   void aWorkerThatATaskMakesItsOwnPoolStartIsOnNobodysAccount() {
     var pool = new ForkJoinPool(2);
     try (var closing = new Threads.Pool(pool)) {

@@ -2,6 +2,7 @@ package io.arc4j.internal.count;
 
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.Log;
+import io.arc4j.internal.Trampoline;
 import io.arc4j.internal.trace.Tracking;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -34,6 +35,15 @@ final class Handover extends Frame implements Runnable {
   @Override
   protected @Nullable Step closePart() {
     isOffered = true;
+    if (Trampoline.isFull()) {
+      Trampoline.run(this::offer); // The executors of a chain of children run their tasks inline.
+    } else {
+      offer();
+    }
+    return null;
+  }
+
+  private void offer() {
     int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
     try {
       account = Tracking.account();
@@ -46,7 +56,6 @@ final class Handover extends Frame implements Runnable {
     } finally {
       Interrupts.restore(hidden, /* thrown= */ null);
     }
-    return null;
   }
 
   @Override

@@ -2,9 +2,11 @@ package io.arc4j.internal.count;
 
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.Suppression;
+import io.arc4j.internal.Trampoline;
 import io.arc4j.internal.trace.Tracking;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,7 +92,12 @@ public final class Plan extends Frame {
     if (deferredDeinit != null) {
       return false;
     }
-    var deinit = new Handover(executor, () -> Teardown.run(this), this::deinitRefused);
+    BiConsumer<Plan, @Nullable Throwable> tearDown = (plan, none) -> Teardown.run(plan);
+    Runnable task =
+        object.peekParent() == null
+            ? () -> Teardown.run(this)
+            : () -> Trampoline.run(tearDown, this, /* failure= */ null);
+    var deinit = new Handover(executor, task, this::deinitRefused);
     deferredFree = new Handover(executor, this::free, this::freeRefused);
     deferredDeinit = deinit;
     return true;

@@ -68,11 +68,21 @@ public final class Tracking {
     }
   }
 
+  // With no memory, work goes on without its account. A clean-up must not fail for this.
+
   public static @Nullable Object account() {
-    return isOn() ? requireNonNull(observer).account() : null;
+    try {
+      return isOn() ? requireNonNull(observer).account() : null;
+    } catch (OutOfMemoryError noRoom) {
+      return null;
+    }
   }
 
   public static @Nullable Object switchAccount(@Nullable Object account) {
-    return isOn() ? requireNonNull(observer).switchAccount(account) : null;
+    try {
+      return isOn() ? requireNonNull(observer).switchAccount(account) : null;
+    } catch (OutOfMemoryError noRoom) {
+      return null;
+    }
   }
 }

@@ -17,9 +17,15 @@ final class Accounts {
       new InheritableThreadLocal<>() {
         @Override
         protected @Nullable Long childValue(@Nullable Long parent) {
-          return parent == null || isTestEngineCalling() ? null : -Math.abs(parent);
+          return parent == null || parent == 0 || isTestEngineCalling() ? null : -Math.abs(parent);
         }
       };
+
+  // For a task whose submitter was on no account, which differs from a thread that was never told.
+  private static final Long NONE = 0L;
+
+  // What switchTo returns for a thread that was never told, so that it can be put back.
+  private static final Long UNSET = Long.MIN_VALUE;
 
   // Replaced whole at each change, under the class's monitor.
   private static volatile List<Ledger> open = List.of();
@@ -82,8 +88,8 @@ final class Accounts {
       return null; // Spares each thread a map. Any account that this one is on has been closed.
     }
     Long previous = CURRENT.get();
-    CURRENT.set(id);
-    return previous;
+    CURRENT.set(id == null ? NONE : UNSET.equals(id) ? null : id);
+    return previous == null ? UNSET : previous;
   }
 
   /** Returns the innermost account, unless there are several that do not nest. */

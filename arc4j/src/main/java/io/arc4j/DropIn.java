@@ -73,7 +73,12 @@ final class DropIn<T> {
         outcome = object.decrement(/* stopAt= */ 0);
       } catch (StackOverflowError noRoom) {
         synchronized (this) {
-          owed++;
+          try {
+            owed++;
+          } catch (
+              StackOverflowError onEntry) { // HotSpot checks the stack once it has the monitor.
+            owed++;
+          }
         }
       }
       if (outcome == ControlBlock.LAST) {

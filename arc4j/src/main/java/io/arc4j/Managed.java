@@ -43,9 +43,12 @@ sealed class Managed<T> extends ControlBlock<T> {
   @Override
   @SuppressWarnings("unchecked") // The constructor took it with this type.
   protected final void deinit(T value) throws Exception {
+    boolean closes = onlyCloses();
     var deinit = (Deinit<? super T>) deinitThenType;
     deinitThenType = value.getClass();
-    if (deinit != null) {
+    if (closes) {
+      ((AutoCloseable) value).close(); // One frame less, for values that close one another.
+    } else if (deinit != null) {
       deinit.run(value);
     }
   }

@@ -329,7 +329,12 @@ public final class Strong<T> implements Owner {
         outcome = giveBack();
       } catch (StackOverflowError noRoom) {
         synchronized (object) {
-          owed++;
+          try {
+            owed++;
+          } catch (
+              StackOverflowError onEntry) { // HotSpot checks the stack once it has the monitor.
+            owed++;
+          }
         }
       }
       if (outcome == ControlBlock.LAST) {
@@ -361,7 +366,12 @@ public final class Strong<T> implements Owner {
         outcome = giveBack();
       } catch (StackOverflowError noRoom) {
         synchronized (object) {
-          owed++;
+          try {
+            owed++;
+          } catch (
+              StackOverflowError onEntry) { // HotSpot checks the stack once it has the monitor.
+            owed++;
+          }
         }
       }
       if (outcome == ControlBlock.LAST) {
@@ -833,7 +843,12 @@ public final class Strong<T> implements Owner {
         outcome = giveBack();
       } catch (StackOverflowError noRoom) {
         synchronized (object) {
-          owed++;
+          try {
+            owed++;
+          } catch (
+              StackOverflowError onEntry) { // HotSpot checks the stack once it has the monitor.
+            owed++;
+          }
         }
       }
       if (outcome == ControlBlock.LAST) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.arc4j.junit.LeakCheck;
 import io.arc4j.leaks.LeakReport.Leak;
 import io.arc4j.leaks.LeakTracker;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
@@ -44,6 +45,25 @@ class OverflowingStackTest {
       assertThat(handle.counts().strong()).isOne();
     }
     probe.assertClosedOnce();
+  }
+
+  /** The handlers have never run, so each frame is deoptimised, and grows, as it is unwound. */
+  @Test
+  void aRecursionThroughCompiledBorrowsKeepsNoCount() throws Exception {
+    assertThat(ChildProcess.java(List.of("-Xbatch"), getClass())).isEqualTo("1");
+  }
+
+  public static void main(String[] args) {
+    Strong<Probe> handle = Strong.of(new Probe());
+    for (int i = 0; i < 100_000; i++) {
+      useNested(handle, 3);
+    }
+    overflows(() -> useNested(handle, Integer.MAX_VALUE));
+    System.out.print(handle.counts().strong());
+  }
+
+  private static Object useNested(Strong<Probe> handle, int depth) {
+    return depth == 0 ? handle : handle.use(unused -> useNested(handle, depth - 1));
   }
 
   @Test

@@ -7,29 +7,37 @@ import java.lang.ref.Reference;
  * StackOverflowError} comes now, while nothing has changed.
  *
  * <p>Java cannot ask how much stack is left, so each test uses some and returns. That takes a few
- * nanoseconds for each level, so no hot path does it. A level takes about 80 bytes once compiled,
- * and three times as much before.
+ * nanoseconds for each level, so no hot path does it. A level takes about 240 bytes once compiled,
+ * and twice as much before. The levels are large so that they can be few: Lincheck takes a
+ * recursion of 20 for an endless one.
  */
 public final class Headroom {
   /** Enough to go on with a teardown. */
-  public static final int TO_CONTINUE = 32;
+  public static final int TO_CONTINUE = 10;
 
   /** Enough to start one, or any other work in several steps, and to undo it. */
-  public static final int TO_START = 96;
+  public static final int TO_START = 18;
 
   /** Enough to load and initialise classes, the JDK's among them. */
-  public static final int TO_INITIALIZE = 256;
+  public static final int TO_INITIALIZE = 100;
 
   /** Enough to link a native function for the first time. */
-  public static final int TO_LINK = 512;
+  public static final int TO_LINK = 200;
 
-  private static final int AMPLE = 1024;
-  private static final int HEAP_TO_INITIALIZE = 256 * 1024;
+  private static final int FEW_FRAMES = 200;
+  private static final int AMPLE = 350;
+  private static final int HEAP_TO_INITIALIZE = 100 * 1024;
 
   private Headroom() {}
 
   public static void require(int levels) {
-    descend(levels, 1, 2, 3, 4, 5, 6, 7, 8);
+    if (levels > TO_START) {
+      require(TO_START);
+      if (hasFewFrames()) {
+        return;
+      }
+    }
+    descend(levels, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
   }
 
   /** Tests for enough stack, and heap too, to load and initialise classes. */
@@ -50,14 +58,51 @@ public final class Headroom {
     }
   }
 
+  /** Such a thread has room for anything. The second count rules out a trace that was cut short. */
+  private static boolean hasFewFrames() {
+    int frames = new Throwable().getStackTrace().length;
+    return frames < FEW_FRAMES && framesFromOneDeeper() > frames;
+  }
+
+  private static int framesFromOneDeeper() {
+    return new Throwable().getStackTrace().length;
+  }
+
   /** Each argument is needed after the call, so the JIT must keep all of them in the frame. */
   @SuppressWarnings("TooManyParameters")
   private static long descend(
-      int levels, long a, long b, long c, long d, long e, long f, long g, long h) {
+      int levels,
+      long a,
+      long b,
+      long c,
+      long d,
+      long e,
+      long f,
+      long g,
+      long h,
+      long i,
+      long j,
+      long k,
+      long l,
+      long m,
+      long n,
+      long o,
+      long p,
+      long q,
+      long r,
+      long s,
+      long t,
+      long u,
+      long v,
+      long w,
+      long x) {
     if (levels == 0) {
       return a;
     }
-    long below = descend(levels - 1, a + 1, b + 1, c + 1, d + 1, e + 1, f + 1, g + 1, h + 1);
-    return (((((((below ^ a) + b) ^ c) + d) ^ e) + f) ^ g) + h;
+    long sum =
+        descend(levels - 1, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, a);
+    sum = (((((((sum ^ a) + b) ^ c) + d) ^ e) + f) ^ g) + h;
+    sum = (((((((sum ^ i) + j) ^ k) + l) ^ m) + n) ^ o) + p;
+    return (((((((sum ^ q) + r) ^ s) + t) ^ u) + v) ^ w) + x;
   }
 }

@@ -33,7 +33,7 @@ class BlockingRacesTest {
     final AtomicInteger open = new AtomicInteger();
 
     Strong<Integer> value() {
-      return Strong.of(open.incrementAndGet(), unused -> open.decrementAndGet());
+      return Strong.of(open.incrementAndGet(), _ -> open.decrementAndGet());
     }
 
     void checkAllClosedOnce() {
@@ -93,7 +93,7 @@ class BlockingRacesTest {
       Racer user =
           () -> {
             try (Strong<Integer> value =
-                map.acquireInterruptibly("key", unused -> census.value())) {
+                map.acquireInterruptibly("key", _ -> census.value())) {
               check(value.get() == 1 && census.open.get() == 1, "a key had two values");
             }
           };

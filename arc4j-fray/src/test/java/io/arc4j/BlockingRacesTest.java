@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -19,7 +18,6 @@ import org.pastalab.fray.core.scheduler.POSScheduler;
 import org.pastalab.fray.junit.plain.FrayInTestLauncher;
 
 /** Fray runs each scenario under many schedules, and fails on a deadlock as on an exception. */
-@SuppressWarnings("FutureReturnValueIgnored") // A scope throws what its forks do.
 class BlockingRacesTest {
   private static final int SCHEDULES = Integer.getInteger("fray.schedules", 500);
   private static final int TIME_LIMIT_SECONDS = 120;
@@ -43,9 +41,7 @@ class BlockingRacesTest {
 
   @BeforeAll
   static void startTheLibrary() {
-    try (Scope scope = Scope.open()) {
-      scope.fork(Scope::open);
-    }
+    Scope.open().close();
   }
 
   @Test
@@ -92,8 +88,7 @@ class BlockingRacesTest {
       var map = new SharedMap<String, Integer>();
       Racer user =
           () -> {
-            try (Strong<Integer> value =
-                map.acquireInterruptibly("key", _ -> census.value())) {
+            try (Strong<Integer> value = map.acquireInterruptibly("key", _ -> census.value())) {
               check(value.get() == 1 && census.open.get() == 1, "a key had two values");
             }
           };
@@ -103,19 +98,22 @@ class BlockingRacesTest {
     });
   }
 
+  /** Fray cannot schedule a virtual thread, so ForkTest orders the races of forks with latches. */
   @Test
-  void aScopesCloseAgainstACancelAndAForkThatAdds() {
+  void aScopesCloseAgainstAnAdditionAndACancel() {
     explore(() -> {
       var census = new Census();
       Scope scope = Scope.open();
-      Strong<Integer> shared = scope.own(census.value());
-      scope.fork(() -> {
-        scope.own(census.value());
-        scope.fork(shared::retain);
-        new CountDownLatch(1).await();
-        return null;
-      });
-      race(scope::close, scope::cancel);
+      scope.own(Scope.open()).own(census.value());
+      Racer adder =
+          () -> {
+            try {
+              scope.own(census.value());
+            } catch (IllegalStateException closed) {
+              check(closed.getMessage().contains("Scope was used after"), "wrong refusal");
+            }
+          };
+      race(scope::close, adder, scope::cancel, scope::close);
       census.checkAllClosedOnce();
     });
   }

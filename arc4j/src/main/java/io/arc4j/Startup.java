@@ -1,5 +1,7 @@
 package io.arc4j;
 
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Handles;
 import io.arc4j.internal.Counted;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Inspector;
@@ -58,6 +60,7 @@ final class Startup {
       if (isReady) {
         return;
       }
+      Handles.register(new StrongHandles());
       Inspector.register(new HandleInspector());
       isReady = true;
     }
@@ -84,6 +87,18 @@ final class Startup {
       owner.retain().close();
       scope.own(owner);
       Strong.of(Scope.open(), Scope::close, Scope::cancel).close();
+    }
+  }
+
+  private static final class StrongHandles extends Handles {
+    @Override
+    public Object wrap(ControlBlock<?> object) {
+      return new Strong<>(object);
+    }
+
+    @Override
+    public ControlBlock<?> unwrap(Object handle) {
+      return ((Strong<?>) handle).object;
     }
   }
 

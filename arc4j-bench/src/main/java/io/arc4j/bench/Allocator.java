@@ -20,19 +20,27 @@ import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.RootAllocator;
 
 /**
- * The contenders in native memory. Each allocates a buffer and writes a long to it. arc4j and the
- * JDK always zero their memory; the others are made to only at {@link #LARGE}.
+ * The contenders in native memory. Each allocates a buffer and writes a long to it. Only the JDK,
+ * {@link #UNPOOLED} and {@link #POOL_ZEROED} zero their memory.
  */
 @SuppressWarnings({"restricted", "MustBeClosedChecker"})
 public enum Allocator {
-  ARC4J {
+  UNPOOLED {
     @Override
     Object allocate(int bytes) {
-      Strong<Block> block = HEAP.allocate(bytes);
-      try (View view = View.confined(block)) {
-        view.segment().set(JAVA_LONG, 0, 1);
-      }
-      return block;
+      return touch(HEAP.allocate(bytes));
+    }
+  },
+  POOL {
+    @Override
+    Object allocate(int bytes) {
+      return touch(POOLED_HEAP.allocateUninitialized(bytes));
+    }
+  },
+  POOL_ZEROED {
+    @Override
+    Object allocate(int bytes) {
+      return touch(POOLED_HEAP.allocate(bytes));
     }
   },
   NETTY {
@@ -46,7 +54,7 @@ public enum Allocator {
       ((ByteBuf) buffer).release();
     }
   },
-  POOLED {
+  NETTY_POOLED {
     @Override
     Object allocate(int bytes) {
       return netty(PooledByteBufAllocator.DEFAULT, bytes);
@@ -61,9 +69,6 @@ public enum Allocator {
     @Override
     Object allocate(int bytes) {
       ArrowBuf buffer = ARROW_ROOT.buffer(bytes);
-      if (bytes == LARGE) {
-        buffer.setZero(0L, bytes);
-      }
       buffer.setLong(0, 1);
       return buffer;
     }
@@ -95,9 +100,6 @@ public enum Allocator {
       try {
         MemorySegment memory =
             ((MemorySegment) C_MALLOC.invokeExact((long) bytes)).reinterpret(bytes);
-        if (bytes == LARGE) {
-          memory.fill((byte) 0);
-        }
         memory.set(JAVA_LONG, 0, 1);
         return memory;
       } catch (Throwable e) {
@@ -115,9 +117,8 @@ public enum Allocator {
     }
   };
 
-  static final int LARGE = 65536;
-
   private static final OffHeap HEAP = OffHeap.withLimit(1L << 30);
+  private static final OffHeap POOLED_HEAP = OffHeap.pooled(1L << 30);
   private static final RootAllocator ARROW_ROOT = new RootAllocator();
   private static final MethodHandle C_MALLOC =
       link("malloc", FunctionDescriptor.of(ADDRESS, JAVA_LONG));
@@ -130,11 +131,14 @@ public enum Allocator {
   }
 
   private static ByteBuf netty(ByteBufAllocator allocator, int bytes) {
-    ByteBuf buffer = allocator.directBuffer(bytes);
-    if (bytes == LARGE) {
-      buffer.setZero(0, bytes);
+    return allocator.directBuffer(bytes).setLong(0, 1);
+  }
+
+  private static Strong<Block> touch(Strong<Block> block) {
+    try (View view = View.confined(block)) {
+      view.segment().set(JAVA_LONG, 0, 1);
     }
-    return buffer.setLong(0, 1);
+    return block;
   }
 
   private static Arena touch(Arena arena, int bytes) {

@@ -38,14 +38,14 @@ import org.openjdk.jmh.annotations.TearDown;
 public class Pipeline extends Defaults {
   private static final int WORDS = 2048;
   private static final int BYTES = WORDS * Long.BYTES;
-  private static final OffHeap HEAP = OffHeap.unlimited();
+  private static final OffHeap HEAP = OffHeap.pooled(64 << 20);
 
   /** Each writes a time stamp to every word of a buffer, and reads them all back. */
   public enum Memory {
     ARC4J {
       @Override
       Object fill(long stamp) {
-        try (Strong<Block> block = HEAP.allocate(BYTES);
+        try (Strong<Block> block = HEAP.allocateUninitialized(BYTES);
             View view = View.confined(block)) {
           write(view.segment(), stamp);
           return block.move();

@@ -12,7 +12,7 @@ import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.results.ScalarResult;
 import org.openjdk.jmh.util.SampleBuffer;
 
-/** Adds the pipeline's tail latency and its process's peak resident memory to JMH's results. */
+/** Adds the process's peak resident memory, and the pipeline's tail latency, to JMH's results. */
 public final class PipelineProfiler implements InternalProfiler {
   static final String LATENCY = "latency.p99.9";
   static final String RESIDENT = "resident.peak";
@@ -37,15 +37,12 @@ public final class PipelineProfiler implements InternalProfiler {
       BenchmarkParams benchmark, IterationParams iteration, IterationResult result) {
     SampleBuffer samples = latencies;
     latencies = new SampleBuffer();
-    return samples.count() == 0
-        ? List.of()
-        : List.of(
-            new ScalarResult(
-                LATENCY,
-                samples.getStatistics(1e-3).getPercentile(99.9),
-                "us",
-                AggregationPolicy.AVG),
-            new ScalarResult(RESIDENT, peakMebibytes(), "MiB", AggregationPolicy.MAX));
+    var resident = new ScalarResult(RESIDENT, peakMebibytes(), "MiB", AggregationPolicy.MAX);
+    if (samples.count() == 0) {
+      return List.of(resident);
+    }
+    double latency = samples.getStatistics(1e-3).getPercentile(99.9);
+    return List.of(resident, new ScalarResult(LATENCY, latency, "us", AggregationPolicy.AVG));
   }
 
   private static double peakMebibytes() {

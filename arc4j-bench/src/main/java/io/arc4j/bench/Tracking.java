@@ -37,7 +37,7 @@ public class Tracking extends Defaults {
   @Benchmark
   @Fork(jvmArgsPrepend = "-Darc4j.leaks=all")
   public void blockAll() throws Exception {
-    Allocator.ARC4J.free(Allocator.ARC4J.allocate(256));
+    Allocator.UNPOOLED.free(Allocator.UNPOOLED.allocate(256));
   }
 
   /** Half of the handles are leaks of their own, and each of those holds one of the others. */

@@ -34,8 +34,8 @@ public class Views extends Defaults {
   /** Another thread, which allocates and frees without a pause. */
   @State(Scope.Benchmark)
   public static class Neighbour {
-    @Param({"MALLOC", "ARC4J", "SHARED"})
-    public Allocator allocator = Allocator.ARC4J;
+    @Param({"MALLOC", "UNPOOLED", "SHARED"})
+    public Allocator allocator = Allocator.UNPOOLED;
 
     private final ExecutorService thread = Executors.newSingleThreadExecutor();
 

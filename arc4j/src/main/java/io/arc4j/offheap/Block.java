@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Deinit;
 import io.arc4j.Strong;
-import io.arc4j.internal.Counted;
 import io.arc4j.internal.Headroom;
-import io.arc4j.internal.Inspector;
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Handles;
+import io.arc4j.internal.count.Plan;
+import io.arc4j.internal.count.FreeOnly;
+import io.arc4j.offheap.pool.Extent;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -21,38 +24,51 @@ import org.jspecify.annotations.Nullable;
  * handle remains either. Weak handles never hold them.
  */
 public final class Block {
-  private static final Deinit<Block> NO_DEINIT = _ -> {};
-  private static final Deinit<Block> FREE = block -> block.storage.free();
+  static final Deinit<Block> NO_DEINIT = _ -> {};
 
-  final Storage storage;
-  final long address;
+  private static final Handles HANDLES = Handles.get();
+
+  // A pool reuses the extent, but never the block or its counts. So a stale handle stays closed.
+  private final Extent extent;
   private final long bytes;
 
   // The block that this is a slice of, at any depth, or null.
   private final transient @Nullable Block whole;
 
-  // The first handle, open or not, by which own() knows the others. Transient tells a leak report
-  // that it owns nothing.
-  private transient @Nullable Strong<Block> first;
+  // What the genuine handles point at. Set before the first of them is given out.
+  private @Nullable ControlBlock<?> counts;
 
-  private Block(Storage storage, long address, long bytes, @Nullable Block whole) {
-    this.storage = storage;
-    this.address = address;
+  private Block(Extent extent, long bytes, @Nullable Block whole) {
+    this.extent = extent;
     this.bytes = bytes;
     this.whole = whole;
   }
 
-  /** Returns the first handle to the whole of some storage, or gives the storage back. */
-  static Strong<Block> of(
-      Storage storage, long address, long bytes, @Nullable Deinit<Block> deinit) {
-    Block block;
+  /** Returns the first handle to memory that an allocator has just given, or gives that back. */
+  @SuppressWarnings("unchecked") // It wraps the counts of a Block.
+  static Strong<Block> of(Allocator allocator, Extent extent, long bytes, boolean zero) {
     try {
-      block = new Block(storage, address, bytes, /* whole= */ null);
-    } catch (VirtualMachineError noRoom) {
-      storage.giveBackAfter(noRoom);
-      throw noRoom;
+      if (zero && !extent.isZeroed()) {
+        Libc.zero(extent.address, bytes);
+      }
+      var block = new Block(extent, bytes, /* whole= */ null);
+      var counts = new Counts(block, allocator);
+      block.counts = counts;
+      return (Strong<Block>) HANDLES.wrap(counts);
+    } catch (RuntimeException | Error failure) {
+      allocator.release(extent, bytes);
+      throw failure;
     }
-    return block.adoptFirst(Strong.of(block, deinit == null ? NO_DEINIT : deinit, FREE));
+  }
+
+  /** Returns a block whose clean-up is the user's. It has no handle until {@link #manage}. */
+  static Block unmanaged(Extent extent, long bytes) {
+    return new Block(extent, bytes, /* whole= */ null);
+  }
+
+  /** Returns the first handle, or runs both clean-ups. */
+  Strong<Block> manage(Deinit<Block> deinit, Deinit<Block> free) {
+    return adoptFirst(Strong.of(this, deinit, free));
   }
 
   /**
@@ -68,7 +84,7 @@ public final class Block {
   public static Strong<Block> slice(Strong<Block> block, long offset, long bytes) {
     Block of = requireNonNull(block, "block").get();
     Objects.checkFromIndexSize(offset, bytes, of.bytes);
-    var part = new Block(of.storage, of.address + offset, bytes, of.whole());
+    var part = new Block(new Extent(of.address() + offset), bytes, of.whole());
     try (Strong<Block> pin = of.isGenuine(block) ? null : pinned(block)) {
       return part.adoptFirst((pin == null ? block : pin).project(_ -> part));
     }
@@ -89,29 +105,41 @@ public final class Block {
     return "Block[byteSize=" + bytes + "]";
   }
 
+  long address() {
+    return extent.address;
+  }
+
   /**
    * Given a handle to this block, adds an owner that is sure to keep the bytes alive. Not every
    * {@code Strong<Block>} does: anyone can wrap what {@code get()} lends in a handle with counts of
-   * its own. For such a handle this pins the storage too, or throws if it is too late.
+   * its own. For such a handle this pins the bytes too, or throws if it is too late.
    */
   Strong<Block> own(Strong<Block> handle) {
     return isGenuine(handle) ? handle.retain() : pinned(handle);
   }
 
   boolean hasHeader() {
-    return whole == null && storage instanceof Storage.Allocated;
+    return whole == null && !(extent instanceof Adopted);
   }
 
+  /** Returns a segment that dies with the arena. The caller keeps the bytes alive until then. */
   MemorySegment lend(Arena arena) {
-    return storage.lend(address, bytes, arena);
+    return whole().extent instanceof Adopted adopted
+        ? adopted.lend(address(), bytes, arena)
+        : Libc.lend(address(), bytes, arena);
   }
 
+  /** Returns a part of the file's own mapping, for an operation that only a mapping has. */
   MemorySegment mapped(String operation) {
-    return storage.mapped(address, bytes, operation);
+    if (whole().extent instanceof Adopted adopted && adopted.original.isMapped()) {
+      return adopted.part(address(), bytes);
+    }
+    throw new UnsupportedOperationException(operation + "() needs a block that maps a file.");
   }
 
+  @SuppressWarnings("ReferenceEquality")
   private boolean isGenuine(Strong<Block> handle) {
-    return handle.sharesCountsWith(requireNonNull(first));
+    return HANDLES.unwrap(handle) == counts;
   }
 
   private Block whole() {
@@ -119,16 +147,16 @@ public final class Block {
   }
 
   private Strong<Block> adoptFirst(Strong<Block> handle) {
-    first = handle;
+    counts = HANDLES.unwrap(handle);
     VarHandle.storeStoreFence(); // As after a constructor, for a handle that is published racily.
     return handle;
   }
 
+  /** A pin is an unowned count of the whole, which holds back its free but not its deinit. */
   private static Strong<Block> pinned(Strong<Block> handle) {
     Headroom.require(Headroom.TO_START);
-    try (Strong<Block> pin = handle.child(Block::pin, block -> block.storage.unpin())) {
-      Counted whole = Inspector.targetOf(requireNonNull(pin.get().whole().first));
-      if (!requireNonNull(whole).hasOwner()) {
+    try (Strong<Block> pin = handle.child(Block::pin, Block::unpin)) {
+      if (!requireNonNull(pin.get().whole().counts).hasOwner()) {
         throw tooLate();
       }
       return pin.move();
@@ -136,15 +164,42 @@ public final class Block {
   }
 
   private Block pin() {
-    if (!storage.tryPin()) {
+    if (!requireNonNull(whole().counts).tryIncrementUnowned()) {
       throw tooLate();
     }
     return this;
+  }
+
+  private void unpin() {
+    ControlBlock<?> pinned = requireNonNull(whole().counts);
+    if (pinned.decrementUnowned()) {
+      Plan.lastUnownedLeft(pinned);
+    }
   }
 
   private static IllegalStateException tooLate() {
     return new IllegalStateException(
         "Block was used after its last owner closed, through a handle that did not keep it alive."
             + " Share a block with retain(), and do not wrap what get() lends.");
+  }
+
+  /** The control block of an allocated block that has no deinit. */
+  private static final class Counts extends FreeOnly<Block> {
+    private final Allocator allocator;
+
+    Counts(Block block, Allocator allocator) {
+      super(block);
+      this.allocator = allocator;
+    }
+
+    @Override
+    protected void free(Block block) {
+      allocator.release(block.extent, block.bytes);
+    }
+
+    @Override
+    protected Class<?> formerType() {
+      return Block.class;
+    }
   }
 }

@@ -1,5 +1,6 @@
 package io.arc4j.offheap;
 
+import io.arc4j.offheap.pool.Extent;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -21,8 +22,13 @@ record ExportHeader(long pointer) {
 
   /** For a header that C holds no count of, and that no thread is releasing. */
   void reset(MemorySegment lastRelease) {
-    Libc.memory().set(ADDRESS, pointer - Storage.HEADER_BYTES, lastRelease);
+    Libc.memory().set(ADDRESS, pointer - Extent.HEADER_BYTES, lastRelease);
     COUNT.setVolatile(Libc.memory(), pointer + COUNT_OFFSET, 0L);
+  }
+
+  /** For a header that nobody will read again. A pool may next give these bytes out as data. */
+  void clear() {
+    Libc.zero(pointer - Extent.HEADER_BYTES, Extent.HEADER_BYTES);
   }
 
   /** Adds a count even to zero. Returns the count before. */

@@ -1,5 +1,6 @@
 package io.arc4j.offheap;
 
+import java.util.concurrent.atomic.AtomicReference;
 import io.arc4j.AtomicStrong;
 import io.arc4j.Strong;
 import java.lang.foreign.MemorySegment;
@@ -94,18 +95,22 @@ final class Exports {
 
   /** Takes the report that C's count has come down to zero. */
   static void lastReleased(long pointer) {
-    while (true) {
-      Entry entry = ENTRIES.get(pointer);
-      if (entry == null) {
-        throw notExported(pointer);
-      } else if (entry.rises > 1) {
-        if (ENTRIES.replace(pointer, entry, new Entry(entry.export, entry.rises - 1))) {
-          return;
-        }
-      } else if (ENTRIES.remove(pointer, entry)) {
-        entry.export.close();
-        return;
-      }
+    var header = new ExportHeader(pointer);
+    var ended = new AtomicReference<@Nullable Entry>();
+    ENTRIES.compute(
+        pointer,
+        (_, entry) -> {
+          if (entry == null) {
+            throw notExported(pointer);
+          } else if (entry.rises > 1) {
+            return new Entry(entry.export, entry.rises - 1);
+          }
+          header.clear();
+          ended.set(entry);
+          return null;
+        });
+    if (ended.get() instanceof Entry entry) {
+      entry.export.close();
     }
   }
 

@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 /** The C allocator, and the one place that finds out whether native access is allowed. */
 @SuppressWarnings("restricted")
 final class Libc {
-  private static final MemoryLayout SIZE_T =
+  static final MemoryLayout SIZE_T =
       requireNonNull(Linker.nativeLinker().canonicalLayouts().get("size_t"));
-  private static final long MAX_SIZE = -1L >>> (Long.SIZE + 1 - SIZE_T.byteSize() * Byte.SIZE);
+  static final long MAX_SIZE = -1L >>> (Long.SIZE + 1 - SIZE_T.byteSize() * Byte.SIZE);
 
   private static final int RTLD_LAZY = 1; // On Linux, macOS and the BSDs.
 
@@ -71,7 +71,7 @@ final class Libc {
   }
 
   /** Returns 0 on failure. A negative size is a sum that overflowed. */
-  private static long tryAllocate(long bytes) {
+  static long tryAllocate(long bytes) {
     Functions libc = functions();
     long address = 0;
     try {
@@ -82,7 +82,7 @@ final class Libc {
       }
       address = (long) libc.malloc().invokeExact(bytes);
       if (address != 0) {
-        libc.memory().asSlice(address, bytes).fill((byte) 0);
+        zero(address, bytes);
       }
       return address;
     } catch (Throwable e) {
@@ -91,6 +91,10 @@ final class Libc {
       }
       throw Suppression.rethrow(e);
     }
+  }
+
+  static void zero(long address, long bytes) {
+    memory().asSlice(address, bytes).fill((byte) 0);
   }
 
   static void free(long address) {
@@ -109,10 +113,6 @@ final class Libc {
       throw new IllegalArgumentException(
           "The alignment must be a power of two (alignment=" + alignment + ").");
     }
-  }
-
-  static long alignUp(long address, long alignment) {
-    return (address + alignment - 1) & -alignment;
   }
 
   private static Functions functions() {
@@ -141,7 +141,7 @@ final class Libc {
   }
 
   /** Not as `critical`: these functions can block. Whatever size_t is, the handle takes longs. */
-  private static MethodHandle link(String name, FunctionDescriptor descriptor) {
+  static MethodHandle link(String name, FunctionDescriptor descriptor) {
     Linker linker = Linker.nativeLinker();
     MethodHandle function = linker.downcallHandle(find(name), descriptor);
     MethodType widened =

@@ -32,7 +32,7 @@ public final class NativeRef {
     MemorySegment lastRelease = prepare();
     requireNonNull(handle, "handle");
     try (Strong<Block> header = OffHeap.unlimited().allocate(0)) {
-      return Exports.add(header.get().address, handle, header, lastRelease);
+      return Exports.add(header.get().address(), handle, header, lastRelease);
     }
   }
 
@@ -52,7 +52,7 @@ public final class NativeRef {
             "exportData() needs a whole block from allocate(): others have no room for a header."
                 + " Use export() for an opaque pointer.");
       }
-      return Exports.add(target.get().address, target, /* header= */ null, lastRelease);
+      return Exports.add(target.get().address(), target, /* header= */ null, lastRelease);
     }
   }
 

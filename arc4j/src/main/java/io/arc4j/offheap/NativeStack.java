@@ -32,10 +32,10 @@ public final class NativeStack implements Owner {
 
   private final AtomicInteger orphanClosers = new AtomicInteger();
 
-  private final Slabs slabs = new Slabs();
+  private final StackMemory slabs = new StackMemory();
 
   // A handle, so that leak tracking sees a stack that is never closed.
-  private final Strong<Slabs> owner = Strong.of(slabs);
+  private final Strong<StackMemory> owner = Strong.of(slabs);
 
   // The number of open frames. The stack does not point at them, so the JIT can remove them.
   private int depth;

@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class NativeStartup {
   private static volatile boolean isReady;
+  private static volatile boolean arePoolsReady;
+  private static volatile boolean areWaitsReady;
 
   private NativeStartup() {}
 
@@ -24,10 +26,39 @@ final class NativeStartup {
     }
   }
 
+  /** The same for pools. The rehearsal maps and unmaps, by way of a cache and without one. */
+  static void ensurePools() {
+    if (!arePoolsReady) {
+      ensure();
+      Headroom.requireToInitialize();
+      Headroom.require(Headroom.TO_LINK);
+      arePoolsReady = true;
+      OffHeap pool = OffHeap.pooled(1 << 20);
+      pool.allocate(1).close();
+      pool.allocate(1, 1 << 17).close();
+      pool.trim();
+    }
+  }
+
+  /** The same for requests that wait, which a close will have to serve. */
+  static void ensureWaits() {
+    if (!areWaitsReady) {
+      ensure();
+      Headroom.requireToInitialize();
+      areWaitsReady = true;
+      OffHeap heap = OffHeap.withLimit(1);
+      try (Strong<Block> _ = heap.allocate(1)) {
+        heap.allocateWhenAvailable(1, Runnable::run).cancel(/* mayInterruptIfRunning= */ false);
+        var _ = heap.allocateWhenAvailable(1, Runnable::run).thenAccept(Strong::close);
+      }
+    }
+  }
+
   private static void prepare() {
     Headroom.requireToInitialize();
     Headroom.require(Headroom.TO_LINK);
     Libc.checkAccess();
+    Strong.immortal("").close(); // Prepares the handles, which Block's initialiser asks for.
     synchronized (NativeStartup.class) {
       if (isReady) {
         return;
@@ -39,6 +70,7 @@ final class NativeStartup {
         View view = View.confined(block);
         NativeStack stack = NativeStack.open()) {
       stack.push().close();
+      View.unchecked(block).close();
       OffHeap.unlimited().adopt(view.segment(), _ -> {}).close();
     }
   }

@@ -1,5 +1,10 @@
 package io.arc4j.offheap;
 
+import io.arc4j.offheap.pool.Extent;
+import io.arc4j.offheap.pool.Pool;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
@@ -29,16 +34,45 @@ import org.jspecify.annotations.Nullable;
  *
  * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "allocate"}
  *
+ * <p>{@link #pooled} is the fastest, and its limit bounds real memory. {@link #unlimited} and {@link
+ * #withLimit} call {@code malloc} for each block, and count only the bytes that were asked for. A
+ * {@link #child} is a budget within any of them.
+ *
  * <p>Any thread may use it. A call that throws has charged nothing. The budget is apart from the
  * JVM's {@code MaxDirectMemorySize}.
  */
 public final class OffHeap {
   private static final long DEFAULT_ALIGNMENT = 16;
 
-  private final Budget budget;
+  private static final String ROOT = "root";
 
-  private OffHeap(long limit) {
-    this.budget = new Budget(limit);
+  // Transient tells a leak report that it owns nothing.
+  private final transient Allocator allocator;
+
+  private OffHeap(Allocator allocator) {
+    this.allocator = allocator;
+  }
+
+  /**
+   * Makes an allocator that reuses memory, and never holds more of it than a limit.
+   *
+   * <p>The limit bounds {@link #reservedBytes}, which includes headers, rounding and caches, and so
+   * it bounds resident memory. Before the pool refuses a request, it takes back all that it caches
+   * for any thread. From a limit of 16 MiB up, blocks of any one size from 256 bytes to a sixteenth
+   * of the limit fill at least 70% of it.
+   *
+   * <p>With no block out, the pool keeps at most 32 MiB. It gives that back at a {@link #trim}, or
+   * once it is unreachable.
+   *
+   * @param limit the most that {@link #reservedBytes} may be
+   * @return the allocator
+   * @throws IllegalArgumentException if the limit is negative
+   */
+  public static OffHeap pooled(long limit) {
+    checkLimit("limit", limit);
+    NativeStartup.ensurePools();
+    var root = new Budget(ROOT, limit, /* parent= */ null, /* isPooled= */ true);
+    return new OffHeap(new Allocator(root, new Pool(Pages.ofThisSystem(), limit, root)));
   }
 
   /**
@@ -47,7 +81,7 @@ public final class OffHeap {
    * @return the allocator
    */
   public static OffHeap unlimited() {
-    return new OffHeap(Budget.NO_LIMIT);
+    return withLimit(Budget.NO_LIMIT);
   }
 
   /**
@@ -58,10 +92,27 @@ public final class OffHeap {
    * @throws IllegalArgumentException if the limit is negative
    */
   public static OffHeap withLimit(long bytes) {
-    if (bytes < 0) {
-      throw new IllegalArgumentException("The limit must not be negative (bytes=" + bytes + ").");
-    }
-    return new OffHeap(bytes);
+    checkLimit("bytes", bytes);
+    var root = new Budget(ROOT, bytes, /* parent= */ null, /* isPooled= */ false);
+    return new OffHeap(new Allocator(root, /* pool= */ null));
+  }
+
+  /**
+   * Makes a budget within this one, on the same memory: for one connection or one tenant, say. A
+   * request charges the child and each of its ancestors, or none of them. A child sets no room
+   * aside, and needs no closing: once it and its blocks have been dropped, it is forgotten.
+   *
+   * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "child"}
+   *
+   * @param name names the child in a refusal
+   * @param limit the most that the child's {@link #usedBytes} may be
+   * @return the child
+   * @throws IllegalArgumentException if the limit is negative
+   */
+  public OffHeap child(String name, long limit) {
+    requireNonNull(name, "name");
+    checkLimit("limit", limit);
+    return new OffHeap(allocator.child(name, limit));
   }
 
   /**
@@ -85,7 +136,89 @@ public final class OffHeap {
    * @throws OutOfMemoryError if the system has none
    */
   public Strong<Block> allocate(long bytes, long alignment) {
-    return newBlock(bytes, alignment, /* deinit= */ null);
+    return Block.of(allocator, take(bytes, alignment), bytes, /* zero= */ true);
+  }
+
+  /**
+   * Does as {@link #allocate(long)}, but a pool does not clear the bytes. They are then zeroes, or
+   * what earlier blocks of the same pool held, those of its other children too. They are never other
+   * memory of the process, so an allocator that has no pool still clears them.
+   *
+   * @param bytes the size
+   * @return the block's first owner
+   */
+  public Strong<Block> allocateUninitialized(long bytes) {
+    return Block.of(allocator, take(bytes, DEFAULT_ALIGNMENT), bytes, /* zero= */ false);
+  }
+
+  /**
+   * Does as {@link #allocate(long)}, but returns null if the budget has no room.
+   *
+   * @param bytes the size
+   * @return the block's first owner, or null
+   */
+  public @Nullable Strong<Block> tryAllocate(long bytes) {
+    checkRequest(bytes, DEFAULT_ALIGNMENT);
+    Extent extent = allocator.take(bytes, DEFAULT_ALIGNMENT, Allocator.OnFull.IGNORE);
+    return extent == null ? null : Block.of(allocator, extent, bytes, /* zero= */ true);
+  }
+
+  /**
+   * Does as {@link #allocate(long)}, but waits for room.
+   *
+   * <p>Those who wait for one budget are served in order, so small requests do not starve a large
+   * one. A request that waits for a full child does not delay that child's siblings. Calls that do
+   * not wait take any room that there is, so that work which holds a block can finish.
+   *
+   * @param bytes the size
+   * @param wait how long to wait; zero or less only looks
+   * @return the block's first owner
+   * @throws InterruptedException if this thread is interrupted before it has the block
+   * @throws OffHeapLimitException if the time runs out, or at once if the request could never fit
+   */
+  public Strong<Block> allocate(long bytes, Duration wait) throws InterruptedException {
+    requireNonNull(wait, "wait");
+    checkRequest(bytes, DEFAULT_ALIGNMENT);
+    NativeStartup.ensureWaits();
+    allocator.checkCouldFit(bytes, DEFAULT_ALIGNMENT);
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+    Strong<Block> block = allocator.waiters.isEmpty() ? tryAllocate(bytes) : null;
+    return block == null
+        ? new Request.Blocking(allocator, bytes, DEFAULT_ALIGNMENT).await(wait)
+        : block;
+  }
+
+  /**
+   * Does as {@link #allocate(long, Duration)}, with no thread waiting.
+   *
+   * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "allocateWhenAvailable"}
+   *
+   * <p>If there is room, the future is complete already. Otherwise it completes on the executor, and
+   * never inside the close that made room, unless the executor runs its tasks there. If the executor
+   * refuses, the future fails with the refusal.
+   *
+   * <p>To withdraw the request, cancel or complete the future, as {@code orTimeout} does. It has
+   * then charged nothing. Do that too if the executor drops the task silently. {@link
+   * io.arc4j.Handoff#abandon} also closes a block that has arrived.
+   *
+   * @param bytes the size
+   * @param executor completes the future
+   * @return a future of the block's first owner. If the request could never fit, it has failed
+   *     already with an {@link OffHeapLimitException}.
+   * @throws IllegalArgumentException if the size is negative
+   */
+  public CompletableFuture<Strong<Block>> allocateWhenAvailable(long bytes, Executor executor) {
+    requireNonNull(executor, "executor");
+    checkRequest(bytes, DEFAULT_ALIGNMENT);
+    NativeStartup.ensureWaits();
+    try {
+      allocator.checkCouldFit(bytes, DEFAULT_ALIGNMENT);
+    } catch (OffHeapLimitException never) {
+      return CompletableFuture.failedFuture(never);
+    }
+    return new Request.Promised(allocator, bytes, DEFAULT_ALIGNMENT, executor).start();
   }
 
   /**
@@ -108,18 +241,33 @@ public final class OffHeap {
   public Strong<Block> allocate(MemoryLayout layout, Deinit<MemorySegment> deinit) {
     requireNonNull(layout, "layout");
     requireNonNull(deinit, "deinit");
-    return newBlock(
-        layout.byteSize(),
-        layout.byteAlignment(),
+    long bytes = layout.byteSize();
+    checkRequest(bytes, layout.byteAlignment());
+    Headroom.require(Headroom.TO_START);
+    Deinit<Block> destroy =
         block -> {
           try (Arena arena = Arena.ofConfined()) {
             deinit.run(block.lend(arena));
           }
-        });
+        };
+    Extent extent = take(bytes, layout.byteAlignment());
+    Block block;
+    Deinit<Block> free;
+    try {
+      if (!extent.isZeroed()) {
+        Libc.zero(extent.address, bytes);
+      }
+      block = Block.unmanaged(extent, bytes);
+      free = _ -> allocator.release(extent, bytes);
+    } catch (VirtualMachineError noRoom) {
+      allocator.release(extent, bytes);
+      throw noRoom;
+    }
+    return block.manage(destroy, free);
   }
 
   /**
-   * Maps the whole of a file. The mapping is not charged to the budget, and keeps no descriptor
+   * Maps the whole of a file. The mapping counts in {@link #mappedBytes}, and not against the limit. It keeps no descriptor
    * open. Unmapping costs what closing a shared arena does.
    *
    * <p>This opens the file and closes it again. On POSIX systems, closing any descriptor of a file
@@ -175,14 +323,21 @@ public final class OffHeap {
     NativeStartup.ensure();
     Headroom.require(Headroom.TO_INITIALIZE);
     Arena arena = Arena.ofShared();
-    Storage.Adopted storage;
+    Block block;
+    Deinit<Block> unmap;
     try {
-      storage = new Storage.Adopted(file.map(mode, position, bytes, arena), _ -> arena.close());
+      block = Block.unmanaged(new Adopted(file.map(mode, position, bytes, arena)), bytes);
+      unmap =
+          _ -> {
+            arena.close();
+            allocator.budget.addMapped(-bytes);
+          };
     } catch (IOException | RuntimeException | Error failure) {
       arena.close();
       throw failure;
     }
-    return Block.of(storage, storage.address(), bytes, /* deinit= */ null);
+    allocator.budget.addMapped(bytes);
+    return block.manage(Block.NO_DEINIT, unmap);
   }
 
   /**
@@ -202,28 +357,27 @@ public final class OffHeap {
     requireNonNull(memory, "memory");
     requireNonNull(free, "free");
     boolean isGone = false;
-    long bytes;
-    Storage storage;
+    Block block;
+    Deinit<Block> freeAndRefund;
     try {
       isGone = !memory.scope().isAlive();
       if (isGone) {
         throw new IllegalArgumentException("Cannot adopt a segment whose arena is closed.");
       }
-      bytes = memory.byteSize();
+      long bytes = memory.byteSize();
       NativeStartup.ensure();
       Headroom.require(Headroom.TO_CONTINUE);
       checkAdoptable(memory);
-      storage =
-          new Storage.Adopted(
-              memory,
-              original -> {
-                try {
-                  free.run(original);
-                } finally {
-                  budget.refund(bytes);
-                }
-              });
-      budget.reserve(bytes);
+      block = Block.unmanaged(new Adopted(memory), bytes);
+      freeAndRefund =
+          _ -> {
+            try {
+              free.run(memory);
+            } finally {
+              allocator.discharge(bytes);
+            }
+          };
+      allocator.charge(bytes);
     } catch (RuntimeException | Error refusal) {
       try {
         if (!isGone) {
@@ -234,17 +388,16 @@ public final class OffHeap {
       }
       throw refusal;
     }
-    budget.confirm(bytes);
-    return Block.of(storage, memory.address(), bytes, /* deinit= */ null);
+    return block.manage(Block.NO_DEINIT, freeAndRefund);
   }
 
   /**
-   * Reads the gauge of allocated and adopted blocks that have not been freed.
+   * Reads the gauge of allocated and adopted blocks that have not been freed, its children's among them.
    *
    * @return the sum of their sizes, as requested: without headers or padding
    */
   public long usedBytes() {
-    return budget.used();
+    return allocator.budget.used();
   }
 
   /**
@@ -253,14 +406,69 @@ public final class OffHeap {
    * @return the most that {@link #usedBytes} has been
    */
   public long peakBytes() {
-    return budget.peak();
+    return allocator.budget.peak();
   }
 
-  private Strong<Block> newBlock(long bytes, long alignment, @Nullable Deinit<Block> deinit) {
+  /**
+   * Reads the gauge of real memory. For a pool, that is all that it holds from the system, with
+   * headers, rounding and caches, and all that it has adopted. A child, or an allocator with no pool,
+   * holds only what it uses.
+   *
+   * @return at least {@link #usedBytes}, and at most {@link #limit}
+   */
+  public long reservedBytes() {
+    return allocator.reservedBy(allocator.budget);
+  }
+
+  /**
+   * Reads the gauge of files that this allocator and its children have mapped.
+   *
+   * @return the sum of the sizes of the mappings that have not been unmapped
+   */
+  public long mappedBytes() {
+    return allocator.budget.mapped();
+  }
+
+  /**
+   * Returns this budget's own limit. An ancestor's may be lower.
+   *
+   * @return the limit in bytes, or {@code Long.MAX_VALUE} if there is none
+   */
+  public long limit() {
+    return allocator.budget.limit;
+  }
+
+  /**
+   * Gives all that the pool caches back to the system. A child trims the whole of its pool. With no
+   * pool, this does nothing.
+   */
+  public void trim() {
+    allocator.trim();
+  }
+
+  /** Returns the budget's name and its gauges. */
+  @Override
+  public String toString() {
+    return "OffHeap[name=%s, used=%s, peak=%s, reserved=%s, mapped=%s, limit=%s]"
+        .formatted(
+            allocator.budget.name, usedBytes(), peakBytes(), reservedBytes(), mappedBytes(), limit());
+  }
+
+  private Extent take(long bytes, long alignment) {
+    checkRequest(bytes, alignment);
+    return requireNonNull(allocator.take(bytes, alignment, Allocator.OnFull.THROW));
+  }
+
+  private static void checkRequest(long bytes, long alignment) {
     NativeStartup.ensure();
     Libc.checkRequest(bytes, alignment);
-    var storage = Storage.Allocated.take(bytes, alignment, budget);
-    return Block.of(storage, storage.data(alignment), bytes, deinit);
+  }
+
+  private static void checkLimit(String parameter, long limit) {
+    if (limit < 0) {
+      throw new IllegalArgumentException(
+          "The limit must not be negative (" + parameter + "=" + limit + ").");
+    }
   }
 
   private static void checkAdoptable(MemorySegment memory) {

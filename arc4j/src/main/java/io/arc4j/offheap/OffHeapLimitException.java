@@ -6,9 +6,10 @@ import java.io.Serial;
 public final class OffHeapLimitException extends RuntimeException {
   @Serial private static final long serialVersionUID = 1;
 
-  OffHeapLimitException(long requested, long used, long limit) {
+  OffHeapLimitException(String budget, long requested, long used, long reserved, long limit) {
     super(
-        "The off-heap budget has no room (requested=%s, used=%s, limit=%s). Close some blocks, or raise the limit."
-            .formatted(requested, used, limit));
+        ("The off-heap budget \"%s\" has no room (requested=%s, used=%s, limit=%s, reserved=%s)."
+                + " Close some blocks, or raise the limit.")
+            .formatted(budget, requested, used, limit, reserved));
   }
 }

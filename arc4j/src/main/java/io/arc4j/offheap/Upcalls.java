@@ -53,7 +53,7 @@ final class Upcalls {
     var fresh = new Upcalls();
     // An export and its release, to initialise and link all that they need.
     try (Strong<Block> header = OffHeap.unlimited().allocate(0)) {
-      long pointer = header.get().address;
+      long pointer = header.get().address();
       Exports.add(pointer, header, /* header= */ null, fresh.lastRelease);
       Exports.adjust(pointer, -1);
     }

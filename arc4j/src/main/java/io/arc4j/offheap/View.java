@@ -1,5 +1,7 @@
 package io.arc4j.offheap;
 
+import io.arc4j.internal.trace.Tracking;
+import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Borrowed;
@@ -12,7 +14,8 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * An owner of a block, and the only way to its bytes. Once the view is closed, its segment throws,
- * and so does every slice and buffer that was made from that.
+ * and so does every slice and buffer that was made from that. (An {@link #unchecked} view is the
+ * exception.)
  *
  * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "view"}
  *
@@ -25,10 +28,10 @@ public final class View implements Owner {
   // The count keeps the bytes alive while the arena is, and the arena kills the segment. That is a
   // shared arena's safety, and for a confined view it needs no handshake with the other threads.
   private final Strong<Block> owner;
-  private final Arena arena;
+  private final @Nullable Arena arena; // Null if it is unchecked.
   private final MemorySegment segment;
 
-  private View(Arena arena, MemorySegment segment, @Consumed Strong<Block> owner) {
+  private View(@Nullable Arena arena, MemorySegment segment, @Consumed Strong<Block> owner) {
     this.arena = arena;
     this.segment = segment;
     this.owner = owner;
@@ -83,6 +86,35 @@ public final class View implements Owner {
   }
 
   /**
+   * Opens a view whose segment is <b>not killed by the close</b>, so that a late access reads or
+   * corrupts whatever has those bytes by then, or crashes the process. Any thread can use or close
+   * it, as cheaply as a confined view, and it keeps the block alive while it is open.
+   *
+   * <p>It is for code that guards its own buffers, such as Netty, and for coroutines, which move
+   * between threads. Close it only after the last access, on whichever thread, has ended.
+   *
+   * <p>While every handle is tracked, by a {@link io.arc4j.leaks.LeakTracker} or by {@code
+   * -Darc4j.leaks=all}, this returns a {@link #shared} view instead. So a test catches a late access.
+   *
+   * @param block an owner of the block, which stays the caller's
+   * @return the view
+   */
+  public static View unchecked(Strong<Block> block) {
+    if (Tracking.followsAll()) {
+      return shared(block);
+    }
+    Block of = requireNonNull(block, "block").get();
+    MemorySegment segment = of.lend(Arena.global());
+    Strong<Block> owner = of.own(block);
+    try {
+      return new View(/* arena= */ null, segment, owner);
+    } catch (VirtualMachineError noRoom) {
+      owner.close();
+      throw noRoom;
+    }
+  }
+
+  /**
    * Lends the block's bytes.
    *
    * <p>The JDK does not know this segment as a mapped one, even if the block maps a file. Its own
@@ -131,7 +163,7 @@ public final class View implements Owner {
   }
 
   /**
-   * Kills the segment, and then gives up this view's count. Does nothing if the view is already
+   * Kills the segment, unless the view is unchecked, and then gives up this view's count. Does nothing if the view is already
    * closed.
    *
    * @throws IllegalStateException if a native call or a channel is using the segment. The view
@@ -144,16 +176,18 @@ public final class View implements Owner {
     if (!owner.isOpen()) {
       return;
     }
-    try {
-      arena.close();
-    } catch (IllegalStateException refusal) {
-      if (arena.scope().isAlive()) {
-        throw new IllegalStateException(
-            "View cannot close while a native call or I/O is using its segment."
-                + " It stays open: close it again once that has ended.",
-            refusal);
+    if (arena != null) {
+      try {
+        arena.close();
+      } catch (IllegalStateException refusal) {
+        if (arena.scope().isAlive()) {
+          throw new IllegalStateException(
+              "View cannot close while a native call or I/O is using its segment."
+                  + " It stays open: close it again once that has ended.",
+              refusal);
+        }
+        return; // A racing close won. Only that one knows when the last access is over.
       }
-      return; // A racing close won. Only that one knows when the last access is over.
     }
     owner.close();
   }

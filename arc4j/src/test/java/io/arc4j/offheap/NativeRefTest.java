@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.arc4j.Logged;
 import io.arc4j.Probe;
 import io.arc4j.Strong;
+import io.arc4j.offheap.pool.Extent;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -65,7 +66,7 @@ class NativeRefTest {
   void theFirstExportIgnoresWhatMallocLeftInTheHeader() {
     try (Strong<Block> block = heap.allocate(8)) {
       Libc.memory()
-          .asSlice(block.get().address - Storage.HEADER_BYTES, Storage.HEADER_BYTES)
+          .asSlice(block.get().address() - Extent.HEADER_BYTES, Extent.HEADER_BYTES)
           .fill((byte) 0x55);
 
       NativeRef.release(NativeRef.exportData(block));
@@ -80,7 +81,7 @@ class NativeRefTest {
       NativeRef.release(NativeRef.exportData(block));
       MemorySegment pointer = NativeRef.exportData(block);
       assertThat(NativeRef.exportData(block)).isEqualTo(pointer);
-      assertThat(pointer.address()).isEqualTo(block.get().address);
+      assertThat(pointer.address()).isEqualTo(block.get().address());
       assertThat(pointer.byteSize()).isZero();
       assertThat(block.counts().strong()).isEqualTo(2);
       block.close();
@@ -145,7 +146,7 @@ class NativeRefTest {
             .isThrownBy(() -> NativeRef.exportData(block))
             .withMessageContaining("header");
       }
-      assertNotExported(MemorySegment.ofAddress(whole.get().address));
+      assertNotExported(MemorySegment.ofAddress(whole.get().address()));
     }
     assertNotExported(MemorySegment.NULL);
     assertThat(heap.usedBytes()).isZero();

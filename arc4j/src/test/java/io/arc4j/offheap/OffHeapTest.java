@@ -69,7 +69,7 @@ class OffHeapTest {
         LongStream.range(0, 10_000)
             .map(_ -> {
               try (Strong<Block> block = heap.allocate(64)) {
-                return block.get().address;
+                return block.get().address();
               }
             });
 
@@ -81,8 +81,8 @@ class OffHeapTest {
   void anyAlignmentIsKeptAndNotCharged(long alignment) {
     try (Strong<Block> direct = heap.allocate(24, alignment);
         Strong<Block> laidOut = heap.allocate(JAVA_INT.withByteAlignment(alignment))) {
-      assertThat(direct.get().address % alignment).isZero();
-      assertThat(laidOut.get().address % alignment).isZero();
+      assertThat(direct.get().address() % alignment).isZero();
+      assertThat(laidOut.get().address() % alignment).isZero();
       assertThat(heap.usedBytes()).isEqualTo(28);
     }
   }

@@ -369,6 +369,11 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return !hasFree() && peekParent() == null && plan() == null;
   }
 
+  /** Tells, of an object whose last owner has left, that nothing else holds or has watched it. */
+  final boolean isUnwatched() {
+    return hasNoCounts(word) && side == null;
+  }
+
   /** Returns the frame that tears this object down, if its teardown is not the plain one. */
   final @Nullable Frame plan() {
     SideTable<T> table = side;

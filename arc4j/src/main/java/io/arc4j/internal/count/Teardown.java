@@ -48,6 +48,8 @@ public final class Teardown {
       if (thrown != null) {
         throw Suppression.rethrow(object.wrap(thrown));
       }
+    } else if (first instanceof FreeOnly<?> object && object.isUnwatched()) {
+      object.freeAlone();
     } else if (first != null) {
       loop(first);
     }

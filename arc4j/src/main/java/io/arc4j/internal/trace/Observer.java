@@ -20,6 +20,9 @@ public interface Observer {
   /** Returns the record for a new handle, or null if nobody is interested in it. */
   @Nullable Trace opened(Class<?> kind, boolean owns, Counted target);
 
+  /** Tells whether each handle that this thread opens gets a record. */
+  boolean followsAll();
+
   /** Notes that the clean-up of a value of this type threw a VirtualMachineError. */
   void lost(Class<?> type);
 

@@ -45,6 +45,10 @@ public final class Tracking {
     return isOn() ? requireNonNull(observer).opened(kind, owns, target) : null;
   }
 
+  public static boolean followsAll() {
+    return isOn() && requireNonNull(observer).followsAll();
+  }
+
   public static void closed(@Nullable Trace trace) {
     if (isOn() && trace != null) {
       trace.closed();

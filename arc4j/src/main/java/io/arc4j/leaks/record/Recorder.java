@@ -62,6 +62,17 @@ public final class Recorder implements Observer {
   }
 
   @Override
+  public boolean followsAll() {
+    List<Ledger> open = Accounts.all();
+    for (Ledger ledger : open) {
+      if (ledger.followsEveryThread) {
+        return true;
+      }
+    }
+    return ALL || Accounts.current(open) != null;
+  }
+
+  @Override
   public void lost(Class<?> type) {
     if (Headroom.isAmple()) {
       return; // The clean-up had room, so its failure is its own, and it counts as run.

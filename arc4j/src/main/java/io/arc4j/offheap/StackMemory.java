@@ -1,9 +1,10 @@
 package io.arc4j.offheap;
 
+import io.arc4j.offheap.pool.Extent;
 import java.util.ArrayList;
 
 /** A native stack's memory: a row of slabs, and a position in them. One thread uses it. */
-final class Slabs implements AutoCloseable {
+final class StackMemory implements AutoCloseable {
   private static final long FIRST_BYTES = 8 * 1024;
   private static final long MAX_DOUBLED_BYTES = 1024 * 1024;
 
@@ -17,7 +18,7 @@ final class Slabs implements AutoCloseable {
   private long top;
   private long end;
 
-  Slabs() {
+  StackMemory() {
     replaceFrom(0, FIRST_BYTES, 1);
     top = slabs.getFirst().start;
     end = slabs.getFirst().end;
@@ -36,7 +37,7 @@ final class Slabs implements AutoCloseable {
     if (!fits(top, end, bytes, alignment)) {
       advance(bytes, alignment);
     }
-    long address = Libc.alignUp(top, alignment);
+    long address = Extent.alignUp(top, alignment);
     top = address + bytes;
     return address;
   }
@@ -74,7 +75,7 @@ final class Slabs implements AutoCloseable {
     slabs.ensureCapacity(first + 1);
     long start = Libc.allocate(/* header= */ 0, bytes, alignment);
     try {
-      var slab = new Slab(start, Libc.alignUp(start, alignment) + bytes);
+      var slab = new Slab(start, Extent.alignUp(start, alignment) + bytes);
       freeFrom(first);
       slabs.add(slab);
     } catch (VirtualMachineError noRoom) {
@@ -84,7 +85,7 @@ final class Slabs implements AutoCloseable {
   }
 
   private static boolean fits(long from, long to, long bytes, long alignment) {
-    return bytes <= to - Libc.alignUp(from, alignment);
+    return bytes <= to - Extent.alignUp(from, alignment);
   }
 
   private void freeFrom(int first) {

@@ -1,5 +1,6 @@
 package io.arc4j;
 
+import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.Handles;
 import io.arc4j.internal.Counted;
@@ -99,6 +100,11 @@ final class Startup {
     @Override
     public ControlBlock<?> unwrap(Object handle) {
       return ((Strong<?>) handle).object;
+    }
+
+    @Override
+    public @Nullable Step release(Object handle) {
+      return ((Strong<?>) handle).release();
     }
   }
 

@@ -34,7 +34,7 @@ class LayersTest {
   private static final List<Set<String>> LAYERS =
       List.of(
           Set.of("io.arc4j.internal"),
-          Set.of("io.arc4j.internal.trace"),
+          Set.of("io.arc4j.internal.trace", "io.arc4j.offheap.pool"),
           Set.of("io.arc4j.internal.count"),
           Set.of("io.arc4j"),
           Set.of("io.arc4j.leaks.record"),

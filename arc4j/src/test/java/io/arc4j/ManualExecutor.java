@@ -6,9 +6,9 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 
 /** Runs its tasks only when a test says so, and so lets the test choose the order of events. */
-final class ManualExecutor implements Executor {
-  final Queue<Runnable> tasks = new ArrayDeque<>();
-  boolean refuses;
+public final class ManualExecutor implements Executor {
+  public final Queue<Runnable> tasks = new ArrayDeque<>();
+  public boolean refuses;
 
   @Override
   public void execute(Runnable task) {
@@ -18,7 +18,7 @@ final class ManualExecutor implements Executor {
     tasks.add(task);
   }
 
-  void runAll() {
+  public void runAll() {
     for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
       task.run();
     }

@@ -25,8 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Block {
   static final Deinit<Block> NO_DEINIT = _ -> {};
-
-  private static final Handles HANDLES = Handles.get();
+  static final Handles HANDLES = Handles.get();
 
   // A pool reuses the extent, but never the block or its counts. So a stale handle stays closed.
   private final Extent extent;

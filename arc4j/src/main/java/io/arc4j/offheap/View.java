@@ -1,5 +1,7 @@
 package io.arc4j.offheap;
 
+import io.arc4j.internal.count.Step;
+import io.arc4j.internal.count.Teardown;
 import io.arc4j.internal.trace.Tracking;
 import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
@@ -189,7 +191,12 @@ public final class View implements Owner {
         return; // A racing close won. Only that one knows when the last access is over.
       }
     }
-    owner.close();
+    // Not owner.close(). The JIT would compile a block's whole free into this method, which would
+    // then be too large to inline, and each view would be allocated with its arena and segment.
+    Step last = Block.HANDLES.release(owner);
+    if (last != null) {
+      Teardown.loop(last);
+    }
   }
 
   Strong<Block> owner() {

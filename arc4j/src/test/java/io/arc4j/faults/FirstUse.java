@@ -55,6 +55,7 @@ final class FirstUse {
       case "AtomicStrong" -> new AtomicStrong<>().close();
       case "LeakTracker" -> LeakTracker.startHere().close();
       case "OffHeap" -> OffHeap.unlimited().allocate(8).close();
+      case "pooled" -> OffHeap.pooled(1 << 20).allocate(8).close();
       case "NativeStack" -> NativeStack.open().close();
       case "NativeRef" -> NativeRef.releaseFunction();
       default -> throw new AssertionError(entry);

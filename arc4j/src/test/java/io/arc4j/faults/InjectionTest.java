@@ -63,6 +63,7 @@ class InjectionTest {
         "AtomicStrong",
         "LeakTracker",
         "OffHeap",
+        "pooled",
         "NativeStack",
         "NativeRef"
       })

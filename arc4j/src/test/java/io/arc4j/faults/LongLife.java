@@ -148,6 +148,16 @@ final class LongLife {
     var tail = new AtomicReference<>(CompletableFuture.completedFuture(root.retain()));
     parent.own(() -> Handoff.abandon(tail.get()));
     cycles.put("a stage", _ -> tail.set(Handoff.then(tail.get(), Runnable::run, Strong::retain)));
+    OffHeap pool = OffHeap.pooled(1 << 20);
+    cycles.put(
+        "a child budget with waiters",
+        _ -> {
+          OffHeap budget = pool.child("connection", 8);
+          try (Strong<Block> _ = budget.allocate(8)) {
+            budget.allocateWhenAvailable(8, Runnable::run).cancel(false);
+            var _ = budget.allocateWhenAvailable(8, Runnable::run).thenAccept(Strong::close);
+          }
+        });
     cycles.put("a frame", _ -> stack.push().close());
     cycles.put("an export", _ -> NativeRef.release(NativeRef.export(root)));
     // Last, because tracking slows all else.

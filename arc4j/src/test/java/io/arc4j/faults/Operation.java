@@ -1,5 +1,7 @@
 package io.arc4j.faults;
 
+import java.time.Duration;
+import io.arc4j.offheap.OffHeap;
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 
 import io.arc4j.AtomicStrong;
@@ -70,6 +72,7 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
     holders(all);
     asynchronous(all);
     offHeap(all);
+    pools(all);
     return all.operations;
   }
 
@@ -287,6 +290,54 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
           });
           return () -> NativeRef.export(handle);
         });
+  }
+
+  private static void pools(Builder all) {
+    all.keeps("a pool's first block", Trial::pool, pool -> pool.allocate(8));
+    all.keeps("a pool's cached block", Operation::warmPool, pool -> pool.allocateUninitialized(8));
+    all.keeps("a pool's large block", Trial::pool, pool -> pool.tryAllocate(100_000));
+    all.keeps("a pool's aligned block", Operation::warmPool, pool -> pool.allocate(8, 64));
+    all.closes("Strong.close, a pooled block", trial -> trial.pool().allocate(8));
+    all.closes("Strong.close, a large pooled block", trial -> trial.pool().allocate(100_000));
+    all.keeps(
+        "OffHeap.trim",
+        Operation::warmPool,
+        pool -> {
+          pool.trim();
+          return null;
+        });
+    all.keeps("View.unchecked", Operation::block, View::unchecked);
+    all.keeps("OffHeap.allocate, waiting", it -> it.heap, heap -> heap.allocate(8, Duration.ZERO));
+    for (boolean isFull : new boolean[] {false, true}) {
+      all.keeps(
+          "OffHeap.allocateWhenAvailable, " + (isFull ? "full" : "with room"),
+          trial -> {
+            OffHeap budget = trial.heap.child("small", 8);
+            trial.later(budget.allocate(isFull ? 8 : 0));
+            trial.later(() -> {
+              if (trial.result instanceof CompletableFuture<?> future) {
+                Handoff.abandon(future);
+              }
+            });
+            return budget;
+          },
+          heap -> (Object) heap.allocateWhenAvailable(8, DIRECT));
+    }
+    all.closes(
+        "a free that serves a waiter",
+        trial -> {
+          OffHeap budget = trial.heap.child("small", 8);
+          Strong<Block> block = budget.allocate(8);
+          CompletableFuture<Strong<Block>> waiter = budget.allocateWhenAvailable(8, DIRECT);
+          trial.later(() -> Handoff.abandon(waiter));
+          return block;
+        });
+  }
+
+  private static OffHeap warmPool(Trial trial) {
+    OffHeap pool = trial.pool();
+    pool.allocate(8).close();
+    return pool;
   }
 
   private static Object close(AutoCloseable resource) throws Exception {

@@ -38,6 +38,7 @@ final class Trial {
   Object result;
   Throwable thrown;
 
+  private OffHeap pool = heap;
   private final List<Thing> things = new ArrayList<>();
   private final List<Thing> kept = new ArrayList<>();
   private final List<AutoCloseable> afterwards = new ArrayList<>();
@@ -67,6 +68,12 @@ final class Trial {
     return resource;
   }
 
+  /** Returns a child of a pool. Whatever is still in use or held afterwards counts as lost. */
+  OffHeap pool() {
+    pool = OffHeap.pooled(1 << 20);
+    return pool.child("trial", 1 << 20);
+  }
+
   /** Makes the attempt. It records the outcome without a call or an allocation. */
   void run() {
     try {
@@ -87,7 +94,8 @@ final class Trial {
     for (int i = afterwards.size() - 1; i >= 0; i--) {
       afterwards.get(i).close();
     }
-    boolean lost = heap.usedBytes() != 0;
+    pool.trim();
+    boolean lost = heap.usedBytes() + pool.usedBytes() + pool.reservedBytes() != 0;
     for (Thing thing : things) {
       check(thing.closes <= 1, "a value was deinited twice");
       lost |= thing.given && thing.closes == 0;

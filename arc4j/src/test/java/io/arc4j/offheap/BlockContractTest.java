@@ -6,8 +6,10 @@ import io.arc4j.StrongContract;
 import java.lang.foreign.ValueLayout;
 
 class BlockContractTest extends StrongContract<Block> {
+  private static final OffHeap POOL = OffHeap.pooled(1 << 30);
+
   @Override
   protected Strong<Block> create(Deinit<Object> deinit) {
-    return OffHeap.unlimited().allocate(ValueLayout.JAVA_LONG, deinit::run);
+    return POOL.allocate(ValueLayout.JAVA_LONG, deinit::run);
   }
 }

@@ -1,5 +1,7 @@
 package io.arc4j.offheap;
 
+import java.time.Duration;
+import java.nio.channels.ReadableByteChannel;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.arc4j.Handoff;
@@ -17,7 +19,7 @@ final class OffHeapSnippets {
 
   static CompletableFuture<Long> allocate(Executor executor) {
     // @start region="allocate"
-    OffHeap heap = OffHeap.withLimit(64 << 20);
+    OffHeap heap = OffHeap.pooled(64 << 20);
     try (Strong<Block> block = heap.allocate(4096);
         View view = View.confined(block)) {
       view.segment().set(JAVA_LONG, 0, 42);
@@ -30,6 +32,27 @@ final class OffHeapSnippets {
             }
           });
     } // Whichever thread finishes last frees the block.
+    // @end
+  }
+
+  static Strong<Block> child(OffHeap pool, String peer) throws InterruptedException {
+    // @start region="child"
+    OffHeap connection = pool.child(peer, 1 << 20);
+    return connection.allocate(16 << 10, Duration.ofSeconds(5)); // A slow peer waits here.
+    // @end
+  }
+
+  static CompletableFuture<Integer> allocateWhenAvailable(
+      OffHeap connection, ReadableByteChannel channel, Executor executor) {
+    // @start region="allocateWhenAvailable"
+    return Handoff.then(
+        connection.allocateWhenAvailable(16 << 10, executor),
+        executor,
+        block -> {
+          try (View view = View.confined(block)) {
+            return channel.read(view.segment().asByteBuffer());
+          }
+        });
     // @end
   }
 

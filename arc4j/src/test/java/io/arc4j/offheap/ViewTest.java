@@ -1,5 +1,8 @@
 package io.arc4j.offheap;
 
+import io.arc4j.junit.LeakCheck;
+import io.arc4j.leaks.LeakTracker;
+import java.nio.channels.FileChannel;
 import static io.arc4j.Threads.onAnotherThread;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
@@ -83,6 +86,47 @@ class ViewTest {
       onAnotherThread(view::close);
 
       assertThat(heap.usedBytes()).isZero();
+    }
+  }
+
+  @Test
+  @LeakCheck.Off
+  void anUncheckedViewKeepsTheBlockWorksOnAnyThreadAndLeavesItsSegmentAlive() {
+    Strong<Block> block = heap.allocate(8);
+    View view = View.unchecked(block);
+    MemorySegment segment = view.segment();
+    block.close();
+
+    onAnotherThread(() -> segment.set(JAVA_INT, 4, 7));
+    assertThat(segment.toArray(JAVA_INT)).containsExactly(0, 7);
+    assertThat(heap.usedBytes()).isEqualTo(8);
+    onAnotherThread(view::close);
+
+    view.close();
+    assertThat(segment.scope().isAlive()).isTrue();
+    assertThatIllegalStateException().isThrownBy(view::segment);
+  }
+
+  @Test
+  void whileEveryHandleIsTrackedALateAccessThroughAnUncheckedViewThrows() {
+    try (LeakTracker _ = LeakTracker.startHere();
+        Strong<Block> block = heap.allocate(8);
+        View view = View.unchecked(block)) {
+      MemorySegment segment = view.segment();
+      onAnotherThread(view::close);
+
+      assertThatIllegalStateException().isThrownBy(() -> segment.get(JAVA_BYTE, 0));
+    }
+  }
+
+  @Test
+  @LeakCheck.Off
+  void anUncheckedViewOfAReadOnlyMappingIsReadOnly(@TempDir Path directory) throws Exception {
+    Path file = Files.writeString(directory.resolve("file"), "text");
+    try (Strong<Block> block = heap.map(file, FileChannel.MapMode.READ_ONLY);
+        View view = View.unchecked(block)) {
+      assertThat(view.segment().isReadOnly()).isTrue();
+      assertThat(view.segment().get(JAVA_BYTE, 1)).isEqualTo((byte) 'e');
     }
   }
 

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 /** Counts births, deinits and frees, and keeps the first thing that went wrong. */
 final class Census {
   final OffHeap heap = OffHeap.withLimit(16 * 1024);
+  final OffHeap pool = OffHeap.pooled(256 * 1024);
   final LongAdder operations = new LongAdder();
   final LongAdder born = new LongAdder();
   final LongAdder deinited = new LongAdder();

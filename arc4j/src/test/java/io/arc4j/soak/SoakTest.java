@@ -65,6 +65,8 @@ class SoakTest {
         .isGreaterThanOrEqualTo(target);
     assertThat(census.deinited.sum()).isEqualTo(census.born.sum()).isEqualTo(census.freed.sum());
     assertThat(census.heap.usedBytes()).isZero();
+    census.pool.trim();
+    assertThat(census.pool.usedBytes() + census.pool.reservedBytes()).isZero();
     assertThat(census.refusals.sum()).isPositive();
     if (target >= 100_000_000) { // Before that, the JIT is still taking memory.
       assertThat(end - warm).isLessThan(MAX_GROWTH_KIB);

@@ -74,7 +74,7 @@ final class Workload implements AutoCloseable {
         case 2 -> closeIfAny(things.get(slot).swap(watches.get(random.nextInt(SLOTS)).load()));
         case 3 -> race(loose.get(slot), random);
         case 4 -> acquire(slot);
-        case 5 -> blocks.get(slot).store(newBlock(random));
+        case 5 -> blocks.get(slot).store(random.nextInt(8) == 0 ? await(random) : newBlock(random));
         case 6, 7 -> read(blocks.get(slot), random, stack);
         default -> own(slot, random);
       }
@@ -220,7 +220,7 @@ final class Workload implements AutoCloseable {
   private Strong<Block> newBlock(RandomGenerator random) {
     long bytes = 16 * random.nextLong(1, 256);
     Strong<Block> block =
-        census.heap.allocate(
+        (random.nextBoolean() ? census.heap : census.pool).allocate(
             MemoryLayout.sequenceLayout(bytes / 8, JAVA_LONG),
             data -> {
               checkStamps(data);
@@ -229,7 +229,19 @@ final class Workload implements AutoCloseable {
               census.freed.increment(); // The gauge vouches for the free.
             });
     census.born.increment();
-    try (View view = View.confined(block)) {
+    return stamped(block);
+  }
+
+  /** Returns null if the block does not come at once, and then withdraws the request. */
+  private Strong<Block> await(RandomGenerator random) {
+    long bytes = 16L << random.nextInt(14);
+    var future = census.pool.child("waiter", bytes).allocateWhenAvailable(bytes, closers);
+    return future.cancel(false) ? null : stamped(future.join());
+  }
+
+  private static Strong<Block> stamped(Strong<Block> block) {
+    long bytes = block.get().byteSize();
+    try (View view = View.unchecked(block)) {
       view.segment().set(JAVA_LONG, 0, bytes);
       view.segment().set(JAVA_LONG, bytes - 8, bytes);
     }

@@ -16,6 +16,9 @@ public abstract class Handles {
 
   public abstract ControlBlock<?> unwrap(Object handle);
 
+  /** Closes a handle, and leaves any teardown to the caller. */
+  public abstract @Nullable Step release(Object handle);
+
   public static void register(Handles handles) {
     instance = handles;
   }

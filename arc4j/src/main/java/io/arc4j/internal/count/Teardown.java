@@ -55,12 +55,14 @@ public final class Teardown {
     }
   }
 
-  /*
-   * This is one method on purpose. HotSpot does not inline more than 325 bytes of bytecode. If it
+  /**
+   * Does as {@link #run}, with no short cut that the JIT could inline.
+   *
+   * <p>This is one method on purpose. HotSpot does not inline more than 325 bytes of bytecode. If it
    * inlined this into a close, the close would be too large to inline in its turn, and every handle
    * and view would be allocated. Test: LayersTest.
    */
-  private static void loop(Step first) {
+  public static void loop(Step first) {
     Throwable failure = null;
     Frame top = null;
     Step next = first;

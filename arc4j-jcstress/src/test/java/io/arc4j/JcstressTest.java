@@ -34,7 +34,8 @@ class JcstressTest {
   private static final Map<String, String> TWINS =
       Map.of(
           BrokenTwin.class.getName(), "lost a count",
-          AsyncRaces.BrokenUpdate.class.getCanonicalName(), "1, 0");
+          AsyncRaces.BrokenUpdate.class.getCanonicalName(), "1, 0",
+          PoolRaces.BrokenWait.class.getCanonicalName(), "false, 0");
 
   @TestFactory
   Stream<DynamicTest> everyRaceRunsAndHasOnlyAcceptableOutcomes() throws Exception {

@@ -1,11 +1,11 @@
 package io.arc4j;
 
-import io.arc4j.internal.count.Step;
-import io.arc4j.internal.count.ControlBlock;
-import io.arc4j.internal.count.Handles;
 import io.arc4j.internal.Counted;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Inspector;
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Handles;
+import io.arc4j.internal.count.Step;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

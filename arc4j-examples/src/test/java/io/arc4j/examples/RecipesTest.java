@@ -4,38 +4,63 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.arc4j.OwningQueue;
 import io.arc4j.RefCounts;
 import io.arc4j.Strong;
 import io.arc4j.Use;
+import io.arc4j.offheap.Block;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class RecipesTest {
   @Test
-  void aStaleLeaseCannotTouchTheNextUsersBuffer() {
+  void aConnectionWithASlowConsumerWaitsAndHoldsNoOtherUp(@TempDir Path directory)
+      throws Exception {
     var pool = new BufferPool();
-    Strong<ByteBuffer> stale = pool.lease();
-    ByteBuffer buffer = stale.get();
-    stale.close();
+    Path large = Files.write(directory.resolve("large"), new byte[100_000]);
+    Path small = Files.writeString(directory.resolve("small"), "text");
+    try (var slow = new OwningQueue<Strong<Block>>(100);
+        var other = new OwningQueue<Strong<Block>>(100);
+        var fromLarge = FileChannel.open(large);
+        var fromSmall = FileChannel.open(small)) {
+      var pumping =
+          new FutureTask<Void>(() -> {
+            pool.pump("slow", fromLarge, slow);
+            return null;
+          });
+      Thread thread = Thread.ofPlatform().start(pumping);
+      while (thread.isAlive() && thread.getState() != Thread.State.TIMED_WAITING) {
+        Thread.onSpinWait();
+      }
+      assertThat(pool.usedBytes()).isEqualTo(BufferPool.BYTES_PER_CONNECTION);
 
-    try (Strong<ByteBuffer> next = pool.lease()) {
-      stale.close();
+      pool.pump("other", fromSmall, other);
 
-      assertThat(next.get()).isSameAs(buffer);
-      assertThatIllegalStateException().isThrownBy(stale::get);
-      try (Strong<ByteBuffer> third = pool.lease()) {
-        assertThat(third.get()).isNotSameAs(buffer);
+      assertThat(drain(other)).isEqualTo(4);
+      assertThat(drain(slow)).isEqualTo(100_000);
+      pumping.get();
+    }
+    assertThat(pool.usedBytes()).isZero();
+  }
+
+  private static long drain(OwningQueue<Strong<Block>> queue) throws InterruptedException {
+    long bytes = 0;
+    while (queue.take() instanceof Strong<Block> next) {
+      try (next) {
+        bytes += next.get().byteSize();
       }
     }
+    return bytes;
   }
 
   @Test

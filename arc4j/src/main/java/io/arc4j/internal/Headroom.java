@@ -7,9 +7,9 @@ import java.lang.ref.Reference;
  * StackOverflowError} comes now, while nothing has changed.
  *
  * <p>Java cannot ask how much stack is left, so each test uses some and returns. That takes a few
- * nanoseconds for each level, so no hot path does it. A level takes about 240 bytes once compiled,
- * and twice as much before. The levels are large so that they can be few: Lincheck takes a
- * recursion of 20 for an endless one.
+ * nanoseconds for each level, so a hot path calls only {@link #requireToUndo}. A level takes about
+ * 240 bytes once compiled, and twice as much before. The levels are large so that they can be few:
+ * Lincheck takes a recursion of 20 for an endless one.
  */
 public final class Headroom {
   /** Enough to go on with a teardown. */
@@ -38,6 +38,14 @@ public final class Headroom {
       }
     }
     descend(levels, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+  }
+
+  /**
+   * Tests for enough stack for a dozen small calls. The JIT compiles this to nothing, as it inlines
+   * one level of a recursion. The outer call's arguments make up a third level.
+   */
+  public static void requireToUndo() {
+    descend(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, descend(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0));
   }
 
   /** Tests for enough stack, and heap too, to load and initialise classes. */

@@ -44,6 +44,7 @@ final class Allocator {
 
   /** Returns the memory, or else tells {@code onFull} which budget had no room and returns null. */
   @Nullable Extent take(long bytes, long alignment, OnFull onFull) {
+    Headroom.requireToUndo();
     // Looking first keeps a hopeless request from holding room that another could have used.
     Budget full = budget.findFull(bytes);
     if (full != null) {
@@ -55,16 +56,15 @@ final class Allocator {
       return refuse(full, bytes, pooled, onFull);
     }
     Extent extent = pooled == null ? mallocOrCancel(bytes, alignment) : pooled;
-    budget.confirm(bytes);
+    confirm(bytes);
     return extent;
   }
 
+  /** The refund comes first. Otherwise the gauges could count the bytes twice, once reused. */
   void release(Extent extent, long bytes) {
-    try {
-      extent.giveBack();
-    } finally {
-      refund(bytes);
-    }
+    budget.refund(bytes);
+    extent.giveBack();
+    roomWasMade();
   }
 
   /** Charges memory that came from elsewhere. */
@@ -83,14 +83,15 @@ final class Allocator {
       waiters.serve(budget);
       throw refusal(full, bytes);
     }
-    budget.confirm(bytes);
+    confirm(bytes);
   }
 
   void discharge(long bytes) {
+    budget.refund(bytes);
     if (pool != null) {
       pool.refund(bytes);
     }
-    refund(bytes);
+    roomWasMade();
   }
 
   /** Throws if no amount of waiting could find room for a request. */
@@ -116,10 +117,20 @@ final class Allocator {
     }
   }
 
-  private void refund(long bytes) {
-    long stillUsed = budget.refund(bytes);
+  private void confirm(long bytes) {
+    budget.confirm(bytes);
+    try {
+      if (budget.parent != null) {
+        waiters.serve(budget); // A child that is now full must not hold up its siblings.
+      }
+    } catch (VirtualMachineError noRoom) {
+      // The caller has its memory, and the next free will serve them.
+    }
+  }
+
+  private void roomWasMade() {
     waiters.serve(budget);
-    if (stillUsed == 0 && pool != null) {
+    if (pool != null && pool.isLarge() && root.used() == 0) {
       pool.becameIdle();
     }
   }

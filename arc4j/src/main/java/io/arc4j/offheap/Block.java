@@ -6,9 +6,9 @@ import io.arc4j.Deinit;
 import io.arc4j.Strong;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.FreeOnly;
 import io.arc4j.internal.count.Handles;
 import io.arc4j.internal.count.Plan;
-import io.arc4j.internal.count.FreeOnly;
 import io.arc4j.offheap.pool.Extent;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -184,7 +184,8 @@ public final class Block {
 
   /** The control block of an allocated block that has no deinit. */
   private static final class Counts extends FreeOnly<Block> {
-    private final Allocator allocator;
+    // Cleared by the free, so that a stale handle does not keep a pool from trimming itself.
+    private @Nullable Allocator allocator;
 
     Counts(Block block, Allocator allocator) {
       super(block);
@@ -193,7 +194,9 @@ public final class Block {
 
     @Override
     protected void free(Block block) {
-      allocator.release(block.extent, block.bytes);
+      Allocator from = requireNonNull(allocator);
+      allocator = null;
+      from.release(block.extent, block.bytes);
     }
 
     @Override

@@ -15,6 +15,7 @@ final class Budget {
   final String name;
   final long limit;
   final @Nullable Budget parent;
+  final int depth;
 
   // False if something else keeps to the limit: the system, or a pool.
   private final boolean isEnforced;
@@ -26,6 +27,7 @@ final class Budget {
     this.name = name;
     this.limit = limit;
     this.parent = parent;
+    this.depth = parent == null ? 0 : parent.depth + 1;
     this.isEnforced = limit != NO_LIMIT && !isPooled;
   }
 
@@ -77,17 +79,15 @@ final class Budget {
   /** Ends a reservation for which the memory has been taken. */
   void confirm(long bytes) {
     for (Budget budget = this; budget != null; budget = budget.parent) {
-      budget.raisePeak(budget.isEnforced ? budget.used() : budget.add(bytes));
+      budget.raisePeak(budget.isEnforced ? budget.used() : budget.gauges.addAndGet(USED, bytes));
     }
   }
 
-  /** Undoes a confirmed reservation. Returns what the root still has in use. */
-  long refund(long bytes) {
-    long left = add(-bytes);
-    for (Budget budget = parent; budget != null; budget = budget.parent) {
-      left = budget.add(-bytes);
+  /** Undoes a confirmed reservation. */
+  void refund(long bytes) {
+    for (Budget budget = this; budget != null; budget = budget.parent) {
+      budget.gauges.getAndAdd(USED, -bytes);
     }
-    return left;
   }
 
   void addMapped(long bytes) {
@@ -114,7 +114,7 @@ final class Budget {
   private void cancelBelow(@Nullable Budget end, long bytes) {
     for (Budget budget = this; budget != null && budget != end; budget = budget.parent) {
       if (budget.isEnforced) {
-        budget.add(-bytes);
+        budget.gauges.getAndAdd(USED, -bytes);
       }
     }
   }
@@ -126,10 +126,6 @@ final class Budget {
       }
     }
     return false;
-  }
-
-  private long add(long bytes) {
-    return gauges.getAndAdd(USED, bytes) + bytes;
   }
 
   private void raisePeak(long atLeast) {

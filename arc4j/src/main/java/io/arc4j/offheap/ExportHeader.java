@@ -1,9 +1,9 @@
 package io.arc4j.offheap;
 
-import io.arc4j.offheap.pool.Extent;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.arc4j.offheap.pool.Extent;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 

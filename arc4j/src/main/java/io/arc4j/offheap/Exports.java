@@ -1,10 +1,10 @@
 package io.arc4j.offheap;
 
-import java.util.concurrent.atomic.AtomicReference;
 import io.arc4j.AtomicStrong;
 import io.arc4j.Strong;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** The pointers that C holds counts of. Java touches a header only after finding it here. */
@@ -59,6 +59,7 @@ final class Exports {
       // The map can fail as it grows, after it has added the entry.
       Entry added = ENTRIES.get(key);
       if (added != null && added.export.equals(export)) {
+        counts.clear();
         ENTRIES.remove(key);
       }
       throw noRoom;
@@ -109,8 +110,9 @@ final class Exports {
           ended.set(entry);
           return null;
         });
-    if (ended.get() instanceof Entry entry) {
-      entry.export.close();
+    Entry last = ended.get();
+    if (last != null) {
+      last.export.close();
     }
   }
 

@@ -1,10 +1,5 @@
 package io.arc4j.offheap;
 
-import io.arc4j.offheap.pool.Extent;
-import io.arc4j.offheap.pool.Pool;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
@@ -15,6 +10,8 @@ import io.arc4j.Deinit;
 import io.arc4j.Strong;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Suppression;
+import io.arc4j.offheap.pool.Extent;
+import io.arc4j.offheap.pool.Pool;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
@@ -25,7 +22,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,9 +34,9 @@ import org.jspecify.annotations.Nullable;
  *
  * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "allocate"}
  *
- * <p>{@link #pooled} is the fastest, and its limit bounds real memory. {@link #unlimited} and {@link
- * #withLimit} call {@code malloc} for each block, and count only the bytes that were asked for. A
- * {@link #child} is a budget within any of them.
+ * <p>{@link #pooled} is the fastest, and its limit bounds real memory. {@link #unlimited} and
+ * {@link #withLimit} call {@code malloc} for each block, and count only the bytes that were asked
+ * for. A {@link #child} is a budget within any of them.
  *
  * <p>Any thread may use it. A call that throws has charged nothing. The budget is apart from the
  * JVM's {@code MaxDirectMemorySize}.
@@ -141,8 +141,8 @@ public final class OffHeap {
 
   /**
    * Does as {@link #allocate(long)}, but a pool does not clear the bytes. They are then zeroes, or
-   * what earlier blocks of the same pool held, those of its other children too. They are never other
-   * memory of the process, so an allocator that has no pool still clears them.
+   * what earlier blocks of the same pool held, those of its other children too. They are never
+   * other memory of the process, so an allocator that has no pool still clears them.
    *
    * @param bytes the size
    * @return the block's first owner
@@ -195,9 +195,9 @@ public final class OffHeap {
    *
    * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "allocateWhenAvailable"}
    *
-   * <p>If there is room, the future is complete already. Otherwise it completes on the executor, and
-   * never inside the close that made room, unless the executor runs its tasks there. If the executor
-   * refuses, the future fails with the refusal.
+   * <p>If there is room, the future is complete already. Otherwise it completes on the executor,
+   * and never inside the close that made room, unless the executor runs its tasks there. If the
+   * executor refuses, the future fails with the refusal.
    *
    * <p>To withdraw the request, cancel or complete the future, as {@code orTimeout} does. It has
    * then charged nothing. Do that too if the executor drops the task silently. {@link
@@ -267,8 +267,8 @@ public final class OffHeap {
   }
 
   /**
-   * Maps the whole of a file. The mapping counts in {@link #mappedBytes}, and not against the limit. It keeps no descriptor
-   * open. Unmapping costs what closing a shared arena does.
+   * Maps the whole of a file. The mapping counts in {@link #mappedBytes}, and not against the
+   * limit. It keeps no descriptor open. Unmapping costs what closing a shared arena does.
    *
    * <p>This opens the file and closes it again. On POSIX systems, closing any descriptor of a file
    * drops every lock that the process has on it, SQLite's and {@link FileChannel#lock}'s too. To
@@ -392,7 +392,8 @@ public final class OffHeap {
   }
 
   /**
-   * Reads the gauge of allocated and adopted blocks that have not been freed, its children's among them.
+   * Reads the gauge of allocated and adopted blocks that have not been freed, its children's among
+   * them.
    *
    * @return the sum of their sizes, as requested: without headers or padding
    */
@@ -411,8 +412,8 @@ public final class OffHeap {
 
   /**
    * Reads the gauge of real memory. For a pool, that is all that it holds from the system, with
-   * headers, rounding and caches, and all that it has adopted. A child, or an allocator with no pool,
-   * holds only what it uses.
+   * headers, rounding and caches, and all that it has adopted. A child, or an allocator with no
+   * pool, holds only what it uses.
    *
    * @return at least {@link #usedBytes}, and at most {@link #limit}
    */
@@ -451,7 +452,12 @@ public final class OffHeap {
   public String toString() {
     return "OffHeap[name=%s, used=%s, peak=%s, reserved=%s, mapped=%s, limit=%s]"
         .formatted(
-            allocator.budget.name, usedBytes(), peakBytes(), reservedBytes(), mappedBytes(), limit());
+            allocator.budget.name,
+            usedBytes(),
+            peakBytes(),
+            reservedBytes(),
+            mappedBytes(),
+            limit());
   }
 
   private Extent take(long bytes, long alignment) {

@@ -95,13 +95,20 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
             throw new InterruptedException();
           } else if (left > 0) {
             LockSupport.parkNanos(this, left);
-          } else if (allocator.waiters.leave(this) instanceof Budget line) {
-            throw allocator.refusal(line, bytes);
+          } else {
+            refuseUnlessFinished();
           }
         }
       } catch (InterruptedException | RuntimeException | Error failure) {
         withdraw();
         throw failure;
+      }
+    }
+
+    private void refuseUnlessFinished() {
+      Budget line = allocator.waiters.leave(this);
+      if (line != null) {
+        throw allocator.refusal(line, bytes);
       }
     }
 
@@ -114,7 +121,7 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
 
   /** A request that completes a future. */
   static final class Promised extends Request implements Runnable {
-    private final CompletableFuture<Strong<Block>> future = new Promise();
+    private final CompletableFuture<Strong<Block>> future = new Promise(this);
     private final Executor executor;
     private final @Nullable Object account = Tracking.account();
 
@@ -132,10 +139,6 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
 
     @Override
     void tell() {
-      Trampoline.run((request, _) -> request.offer(), this, /* failure= */ null);
-    }
-
-    private void offer() {
       int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
       try {
         executor.execute(this);
@@ -166,26 +169,45 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
         future.completeExceptionally(failure);
       }
     }
+  }
 
-    /** Whoever completes it first withdraws the request, so that no callback finds it charged. */
-    private final class Promise extends OwnFuture<Strong<Block>> {
-      @Override
-      public boolean cancel(boolean mayInterruptIfRunning) {
-        withdraw();
-        return super.cancel(mayInterruptIfRunning);
-      }
+  /** Whoever completes it first withdraws the request, so that no callback finds it charged. */
+  private static final class Promise extends OwnFuture<Strong<Block>> {
+    // Cleared at the end, so that a future which is kept does not keep the budget or the executor.
+    private volatile @Nullable Request request;
 
-      @Override
-      public boolean complete(Strong<Block> block) {
-        withdraw();
-        return super.complete(block);
-      }
+    Promise(Request request) {
+      this.request = request;
+    }
 
-      @Override
-      public boolean completeExceptionally(Throwable failure) {
-        requireNonNull(failure, "failure");
-        withdraw();
-        return super.completeExceptionally(failure);
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+      withdraw();
+      return super.cancel(mayInterruptIfRunning);
+    }
+
+    @Override
+    public boolean complete(Strong<Block> block) {
+      withdraw();
+      return super.complete(block);
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable failure) {
+      requireNonNull(failure, "failure");
+      withdraw();
+      return super.completeExceptionally(failure);
+    }
+
+    private void withdraw() {
+      try {
+        Request pending = request;
+        if (pending != null) {
+          pending.withdraw();
+          request = null;
+        }
+      } catch (VirtualMachineError noRoom) {
+        // The future must still end. If the request gets a block later, that block is closed.
       }
     }
   }

@@ -1,9 +1,5 @@
 package io.arc4j.offheap;
 
-import io.arc4j.internal.count.Step;
-import io.arc4j.internal.count.Teardown;
-import io.arc4j.internal.trace.Tracking;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Borrowed;
@@ -11,8 +7,12 @@ import io.arc4j.Consumed;
 import io.arc4j.Owner;
 import io.arc4j.Strong;
 import io.arc4j.internal.Headroom;
+import io.arc4j.internal.count.Step;
+import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.trace.Tracking;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An owner of a block, and the only way to its bytes. Once the view is closed, its segment throws,
@@ -96,7 +96,8 @@ public final class View implements Owner {
    * between threads. Close it only after the last access, on whichever thread, has ended.
    *
    * <p>While every handle is tracked, by a {@link io.arc4j.leaks.LeakTracker} or by {@code
-   * -Darc4j.leaks=all}, this returns a {@link #shared} view instead. So a test catches a late access.
+   * -Darc4j.leaks=all}, this returns a {@link #shared} view instead. So a test catches a late
+   * access.
    *
    * @param block an owner of the block, which stays the caller's
    * @return the view
@@ -165,8 +166,8 @@ public final class View implements Owner {
   }
 
   /**
-   * Kills the segment, unless the view is unchecked, and then gives up this view's count. Does nothing if the view is already
-   * closed.
+   * Kills the segment, unless the view is unchecked, and then gives up this view's count. Does
+   * nothing if the view is already closed.
    *
    * @throws IllegalStateException if a native call or a channel is using the segment. The view
    *     stays open, and may be closed once that has ended. Do not retry in a loop, because the JDK

@@ -4,9 +4,8 @@ import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.Headroom;
-import io.arc4j.internal.Log;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import io.arc4j.internal.Trampoline;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeSet;
@@ -41,7 +40,9 @@ final class Waiters {
       this.bytes = bytes;
     }
 
-    /** Takes the memory, or records why it never will. Otherwise returns the budget that is full. */
+    /**
+     * Takes the memory, or records why it never will. Otherwise returns the budget that is full.
+     */
     abstract @Nullable Budget tryToFinish();
 
     /** Records a failure in place of the memory. */
@@ -52,31 +53,47 @@ final class Waiters {
       return false;
     }
 
-    /** Passes on the outcome otherwise. */
+    /** Passes on the outcome otherwise. It does not throw. */
     void tell() {}
   }
 
   // A line that is empty is removed, so that a budget which has been dropped is forgotten.
   private final Map<Budget, TreeSet<Waiter>> lines = new HashMap<>();
   private long tickets;
-  private volatile int count;
 
-  // Those that have finished and must be told, oldest first.
+  // The lines whose first request may be able to move. It always has room for every line, so that a
+  // free allocates nothing for it.
+  private final ArrayList<Budget> pending = new ArrayList<>();
+
+  // The requests that have finished and must be told, oldest first. Any thread may tell the next.
+  // So
+  // they are told in order, and a callback that waits does not hold up those after it.
   private @Nullable Waiter firstToTell;
   private @Nullable Waiter lastToTell;
+
+  // How many are in a line or are yet to be told.
+  private volatile int count;
 
   boolean isEmpty() {
     return count == 0;
   }
 
-  /** Puts a request in line, unless it can finish now. Returns true, and does not tell, if it did. */
+  /**
+   * Puts a request in line, unless it can finish now. Returns true, and does not tell, if it did.
+   */
   boolean finishOrJoin(Waiter waiter) {
     Headroom.require(Headroom.TO_START);
-    serve(waiter.budget); // Those ahead may have come to need a different line.
+    serve(waiter.budget);
     synchronized (this) {
       waiter.ticket = tickets++;
-      count = count + 1;
-      return advance(waiter);
+      count++;
+      boolean isInLine = false;
+      try {
+        isInLine = !advance(waiter);
+        return !isInLine;
+      } finally {
+        count -= isInLine ? 0 : 1;
+      }
     }
   }
 
@@ -90,48 +107,41 @@ final class Waiters {
       }
       Headroom.require(Headroom.TO_CONTINUE);
       stepOut(waiter);
-      count = count - 1;
+      count--;
     }
     serve(waiter.budget);
     return line;
   }
 
-  /** Serves those who can now have room, after some has been made in a budget and its ancestors. */
+  /**
+   * Serves those who can move, after a change to a budget and its ancestors. If the stack
+   * overflows, they stay in line, and the next call serves them.
+   */
   void serve(Budget budget) {
     // A request that is being served may make room by undoing a charge, which no other has seen.
-    if (count != 0 && !Thread.holdsLock(this)) {
-      tell(serveLines(budget));
+    if (count != 0 && !Thread.holdsLock(this) && serveLines(budget)) {
+      Trampoline.run((waiters, _) -> waiters.tellAll(), this, /* failure= */ null);
     }
   }
 
-  private synchronized @Nullable Waiter serveLines(Budget from) {
-    Headroom.require(Headroom.TO_CONTINUE);
-    try {
-      Deque<Budget> pending = new ArrayDeque<>();
-      addPath(from, pending);
-      for (Budget line = pending.poll(); line != null; line = pending.poll()) {
-        serveFirst(line, pending);
+  /** Returns whether there are requests to tell. */
+  private synchronized boolean serveLines(Budget from) {
+    Headroom.require(Headroom.TO_START);
+    addPath(from);
+    while (!pending.isEmpty()) {
+      Budget line = deepestPending();
+      Waiter waiter = requireNonNull(firstAt(line));
+      boolean hasFinished = advance(waiter);
+      pending.remove(line);
+      if (hasFinished) {
+        willTell(waiter);
       }
-    } catch (OutOfMemoryError noRoom) {
-      failAll(from, noRoom); // Or they could wait for a free that has already come.
+      // If it has only moved up, it is still in the way of all who were behind it.
+      if (hasFinished || requireNonNull(waiter.line).depth > line.depth) {
+        addPath(waiter.budget);
+      }
     }
-    Waiter finished = firstToTell;
-    firstToTell = null;
-    lastToTell = null;
-    return finished;
-  }
-
-  private void serveFirst(Budget line, Deque<Budget> pending) {
-    Waiter waiter = firstAt(line);
-    if (waiter == null) {
-      return;
-    }
-    if (advance(waiter)) {
-      willTell(waiter);
-    } else if (isAtOrAbove(requireNonNull(waiter.line), line)) {
-      return; // It is still in the way of all who were behind it.
-    }
-    addPath(waiter.budget, pending);
+    return firstToTell != null;
   }
 
   /** Finishes a request and returns true, or else puts it in the line where it is stuck. */
@@ -143,11 +153,10 @@ final class Waiters {
         moveTo(stuckAt, waiter);
         return false;
       }
-    } catch (RuntimeException | Error failure) {
+    } catch (RuntimeException | OutOfMemoryError failure) {
       waiter.fail(failure);
     }
     stepOut(waiter);
-    count = count - 1;
     return true;
   }
 
@@ -165,6 +174,7 @@ final class Waiters {
     if (!line.equals(waiter.line)) {
       stepOut(waiter);
       waiter.line = line;
+      pending.ensureCapacity(lines.size() + 1);
       lines.computeIfAbsent(line, _ -> new TreeSet<>(comparingLong(it -> it.ticket))).add(waiter);
     }
   }
@@ -175,20 +185,10 @@ final class Waiters {
       line.remove(waiter);
       if (line.isEmpty()) {
         lines.remove(waiter.line);
+        pending.remove(waiter.line);
       }
     }
     waiter.line = null;
-  }
-
-  private void failAll(Budget from, OutOfMemoryError noRoom) {
-    for (Budget budget = from; budget != null; budget = budget.parent) {
-      for (Waiter waiter = firstAt(budget); waiter != null; waiter = firstAt(budget)) {
-        waiter.fail(noRoom);
-        stepOut(waiter);
-        count = count - 1;
-        willTell(waiter);
-      }
-    }
   }
 
   private @Nullable Waiter firstAt(Budget budget) {
@@ -196,8 +196,7 @@ final class Waiters {
     return line == null ? null : line.first();
   }
 
-  /** A child goes before its parent, so that an earlier request reaches the parent in time. */
-  private void addPath(Budget from, Deque<Budget> pending) {
+  private void addPath(Budget from) {
     for (Budget budget = from; budget != null; budget = budget.parent) {
       if (lines.containsKey(budget) && !pending.contains(budget)) {
         pending.addLast(budget);
@@ -205,8 +204,18 @@ final class Waiters {
     }
   }
 
-  private void willTell(Waiter waiter) {
+  /** A child goes before its parent, so that an earlier request reaches the parent in time. */
+  private Budget deepestPending() {
+    Budget deepest = pending.getFirst();
+    for (int i = 1; i < pending.size(); i++) {
+      deepest = pending.get(i).depth > deepest.depth ? pending.get(i) : deepest;
+    }
+    return deepest;
+  }
+
+  private synchronized void willTell(Waiter waiter) {
     if (waiter.tryTellUnderLock()) {
+      count--;
       return;
     } else if (lastToTell == null) {
       firstToTell = waiter;
@@ -216,24 +225,20 @@ final class Waiters {
     lastToTell = waiter;
   }
 
-  private static void tell(@Nullable Waiter first) {
-    Waiter next;
-    for (Waiter waiter = first; waiter != null; waiter = next) {
-      next = waiter.nextToTell;
-      waiter.nextToTell = null;
-      try {
-        waiter.tell();
-      } catch (RuntimeException | Error failure) {
-        Log.unclaimed(failure);
-      }
+  private void tellAll() {
+    for (Waiter waiter = pollToTell(); waiter != null; waiter = pollToTell()) {
+      waiter.tell();
     }
   }
 
-  private static boolean isAtOrAbove(Budget candidate, Budget start) {
-    Budget budget = start;
-    while (budget != null && !budget.equals(candidate)) {
-      budget = budget.parent;
+  private synchronized @Nullable Waiter pollToTell() {
+    Waiter waiter = firstToTell;
+    if (waiter != null) {
+      firstToTell = waiter.nextToTell;
+      lastToTell = firstToTell == null ? null : lastToTell;
+      waiter.nextToTell = null;
+      count--;
     }
-    return budget != null;
+    return waiter;
   }
 }

@@ -1,7 +1,5 @@
 package io.arc4j.faults;
 
-import java.time.Duration;
-import io.arc4j.offheap.OffHeap;
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 
 import io.arc4j.AtomicStrong;
@@ -22,12 +20,14 @@ import io.arc4j.faults.Trial.Thing;
 import io.arc4j.offheap.Block;
 import io.arc4j.offheap.NativeRef;
 import io.arc4j.offheap.NativeStack;
+import io.arc4j.offheap.OffHeap;
 import io.arc4j.offheap.View;
 import java.io.InputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -59,6 +59,7 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
   private static final Deinit<Thing> CLOSE = Thing::close;
   private static final Deinit<Object> IGNORE = _ -> {};
   private static final Executor DIRECT = Runnable::run;
+  private static final Duration NO_WAIT = Duration.ZERO;
 
   Trial newTrial() throws Exception {
     var trial = new Trial();
@@ -307,7 +308,7 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
           return null;
         });
     all.keeps("View.unchecked", Operation::block, View::unchecked);
-    all.keeps("OffHeap.allocate, waiting", it -> it.heap, heap -> heap.allocate(8, Duration.ZERO));
+    all.keeps("OffHeap.allocate, waiting", it -> it.heap, heap -> heap.allocate(8, NO_WAIT));
     for (boolean isFull : new boolean[] {false, true}) {
       all.keeps(
           "OffHeap.allocateWhenAvailable, " + (isFull ? "full" : "with room"),

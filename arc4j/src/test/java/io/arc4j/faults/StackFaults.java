@@ -39,14 +39,18 @@ final class StackFaults {
       descend();
       int overflows = 0;
       int losses = 0;
+      Throwable losing = null;
       for (Trial trial : trials) {
         overflows += trial.thrown == null ? 0 : 1;
-        losses += trial.finishAndFindLoss() ? 1 : 0;
+        if (trial.finishAndFindLoss()) {
+          losses++;
+          losing = trial.thrown;
+        }
       }
       if (overflows == 0) {
         throw new AssertionError("the stack never overflowed");
       } else if (losses > 0 && !operation.runsCleanUp()) {
-        throw new AssertionError(losses + " calls threw and kept something");
+        throw new AssertionError(losses + " calls threw and kept something", losing);
       } else if (losses > 0 && tracked && !isFirstOwner(operation) && tracker.report().isEmpty()) {
         throw new AssertionError(losses + " losses were not reported");
       }

@@ -57,7 +57,8 @@ class BudgetTreeTest {
     OffHeap root = OffHeap.pooled(0);
     OffHeap child = root.child("child", 0);
 
-    try (Strong<Block> _ = child.map(Files.writeString(directory.resolve("a"), "text"), READ_ONLY)) {
+    try (Strong<Block> _ =
+        child.map(Files.writeString(directory.resolve("a"), "text"), READ_ONLY)) {
       assertThat(List.of(root, child)).allMatch(it -> it.mappedBytes() == 4 && it.usedBytes() == 0);
     }
     assertThat(root.mappedBytes() + child.mappedBytes()).isZero();
@@ -76,20 +77,23 @@ class BudgetTreeTest {
 
   @Test
   @LeakCheck.Off
-  void aDroppedChildIsForgotten() {
+  void aDroppedChildIsForgottenThoughItsClosedHandlesAndItsFuturesAreKept() {
     OffHeap root = OffHeap.pooled(1 << 20);
     List<WeakReference<String>> name = new ArrayList<>();
+    List<Object> stale = new ArrayList<>();
     Threads.onAnotherThread(() -> {
       String fresh = "x".repeat(2);
       name.add(new WeakReference<>(fresh));
       OffHeap child = root.child(fresh, 8);
-      try (Strong<Block> _ = child.allocate(8)) {
-        var _ = child.allocateWhenAvailable(8, Runnable::run).thenAccept(Strong::close);
+      try (Strong<Block> block = child.allocate(8)) {
+        var future = child.allocateWhenAvailable(8, Runnable::run);
+        stale.addAll(List.of(block, future, future.thenAccept(Strong::close)));
       }
     });
 
     assertThat(Threads.isCollected(name.getFirst())).isTrue();
     assertThat(root.peakBytes()).isEqualTo(8);
+    assertThat(stale).hasSize(3);
   }
 
   private record Node(OffHeap heap, Node parent) {
@@ -168,7 +172,9 @@ class BudgetTreeTest {
     }
   }
 
-  /** Takes the blocks that have come, and checks that none passed an earlier request of its budget. */
+  /**
+   * Takes the blocks that have come, and checks that none passed an earlier request of its budget.
+   */
   private static void collect(List<Waiting> waiting, List<Live> live, byte mark) {
     List<Node> stillWaiting = new ArrayList<>();
     for (var each = waiting.iterator(); each.hasNext(); ) {

@@ -1,7 +1,5 @@
 package io.arc4j.offheap;
 
-import java.time.Duration;
-import java.nio.channels.ReadableByteChannel;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.arc4j.Handoff;
@@ -10,6 +8,8 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.invoke.MethodHandle;
 import java.nio.channels.FileChannel;
+import java.nio.channels.ReadableByteChannel;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 

@@ -1,5 +1,7 @@
 package io.arc4j.offheap;
 
+import java.util.Objects;
+import java.util.stream.Stream;
 import static io.arc4j.Threads.onAnotherThread;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -138,9 +140,7 @@ class PooledTest {
   void theLimitCountsHeadersAndRounding() {
     OffHeap small = OffHeap.pooled(MIB);
     try (Scope blocks = Scope.open()) {
-      while (small.tryAllocate(8) instanceof Strong<Block> block) {
-        blocks.own(block);
-      }
+      Stream.generate(() -> small.tryAllocate(8)).takeWhile(Objects::nonNull).forEach(blocks::own);
       assertThat(small.usedBytes()).isEqualTo(MIB / 4);
       assertThatExceptionOfType(OffHeapLimitException.class)
           .isThrownBy(() -> small.allocate(8))

@@ -1,5 +1,7 @@
 package io.arc4j.offheap;
 
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.arc4j.Strong;
@@ -42,7 +44,8 @@ final class ResidentMemory {
         }
       }
       long most = status("VmHWM") - idle;
-      System.out.printf("%s B: %s MiB used, at most %s MiB resident%n", bytes, used / MIB, most / MIB);
+      System.out.printf(
+          "%s B: %s MiB used, at most %s MiB resident%n", bytes, used / MIB, most / MIB);
       assertThat(used).isGreaterThan(LIMIT * 7 / 10);
       assertThat(most).isBetween(LIMIT * 7 / 10, LIMIT + SLACK);
     }
@@ -55,21 +58,21 @@ final class ResidentMemory {
   }
 
   private static List<Strong<Block>> fill(OffHeap budget, long bytes) {
-    List<Future<List<Strong<Block>>>> threads =
-        Stream.generate(() ->
-                Threads.start(() -> {
-                  List<Strong<Block>> blocks = new ArrayList<>();
-                  while (budget.tryAllocate(bytes) instanceof Strong<Block> block) {
-                    try (View view = View.confined(block)) {
-                      view.segment().fill((byte) 1);
-                    }
-                    blocks.add(block);
-                  }
-                  return blocks;
-                }))
-            .limit(6)
-            .toList();
+    Callable<List<Strong<Block>>> filler =
+        () ->
+            Stream.generate(() -> budget.tryAllocate(bytes))
+                .takeWhile(Objects::nonNull)
+                .map(ResidentMemory::touch)
+                .toList();
+    var threads = Stream.generate(() -> Threads.start(filler)).limit(6).toList();
     return threads.stream().map(Threads::join).flatMap(List::stream).toList();
+  }
+
+  private static Strong<Block> touch(Strong<Block> block) {
+    try (View view = View.confined(block)) {
+      view.segment().fill((byte) 1);
+    }
+    return block;
   }
 
   private static long status(String field) throws IOException {

@@ -1,8 +1,5 @@
 package io.arc4j.offheap;
 
-import io.arc4j.junit.LeakCheck;
-import io.arc4j.leaks.LeakTracker;
-import java.nio.channels.FileChannel;
 import static io.arc4j.Threads.onAnotherThread;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
@@ -12,9 +9,12 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.arc4j.Strong;
+import io.arc4j.junit.LeakCheck;
+import io.arc4j.leaks.LeakTracker;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousFileChannel;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;

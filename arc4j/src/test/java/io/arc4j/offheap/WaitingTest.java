@@ -145,6 +145,52 @@ class WaitingTest {
   }
 
   @Test
+  void aSiblingThatIsAlreadyInLineGoesOnAsSoonAsTheChildAheadOfItFills() {
+    OffHeap parent = heap.child("parent", 100);
+    OffHeap child = parent.child("child", 60);
+    CompletableFuture<Strong<Block>> first;
+    try (Strong<Block> _ = parent.allocate(50)) {
+      first = child.allocateWhenAvailable(60, DIRECT);
+      CompletableFuture<Strong<Block>> sibling = parent.allocateWhenAvailable(10, DIRECT);
+
+      try (Strong<Block> _ = child.allocate(10)) {
+        assertHasBlock(sibling);
+      }
+    }
+    assertHasBlock(first);
+  }
+
+  @Test
+  void roomThatAChildGivesBackGoesToItsEarlierWaitersBeforeItsParentsLaterOne() {
+    OffHeap parent = heap.child("parent", 100);
+    OffHeap child = parent.child("child", 50);
+    Strong<Block> held = child.allocate(50);
+    try (Strong<Block> _ = parent.allocate(50)) {
+      CompletableFuture<Strong<Block>> first = child.allocateWhenAvailable(25, DIRECT);
+      CompletableFuture<Strong<Block>> second = child.allocateWhenAvailable(25, DIRECT);
+      CompletableFuture<Strong<Block>> third = parent.allocateWhenAvailable(25, DIRECT);
+
+      held.close();
+
+      assertThat(third).isNotDone();
+      List.of(second, first, third).forEach(WaitingTest::assertHasBlock);
+    }
+  }
+
+  @Test
+  void aDirectCallbackMayWaitForRoomThatTheNextCallbackWillMake() {
+    OffHeap two = heap.child("two", 2);
+    Strong<Block> held = two.allocate(2);
+    var first =
+        Handoff.then(two.allocateWhenAvailable(1, DIRECT), DIRECT, _ -> two.allocate(1, FOR_EVER));
+    var _ = two.allocateWhenAvailable(1, DIRECT).thenAccept(Strong::close);
+
+    Threads.onAnotherThread(held::close);
+
+    assertHasBlock(first);
+  }
+
+  @Test
   void aRequestThatCouldNeverFitFailsAtOnce() {
     OffHeap child = heap.child("child", Long.MAX_VALUE);
     for (long bytes : new long[] {heap.limit() + 1, Long.MAX_VALUE}) {

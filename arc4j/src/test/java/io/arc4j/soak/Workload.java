@@ -220,14 +220,15 @@ final class Workload implements AutoCloseable {
   private Strong<Block> newBlock(RandomGenerator random) {
     long bytes = 16 * random.nextLong(1, 256);
     Strong<Block> block =
-        (random.nextBoolean() ? census.heap : census.pool).allocate(
-            MemoryLayout.sequenceLayout(bytes / 8, JAVA_LONG),
-            data -> {
-              checkStamps(data);
-              data.set(JAVA_LONG, 0, -1);
-              census.deinited.increment();
-              census.freed.increment(); // The gauge vouches for the free.
-            });
+        (random.nextBoolean() ? census.heap : census.pool)
+            .allocate(
+                MemoryLayout.sequenceLayout(bytes / 8, JAVA_LONG),
+                data -> {
+                  checkStamps(data);
+                  data.set(JAVA_LONG, 0, -1);
+                  census.deinited.increment();
+                  census.freed.increment(); // The gauge vouches for the free.
+                });
     census.born.increment();
     return stamped(block);
   }

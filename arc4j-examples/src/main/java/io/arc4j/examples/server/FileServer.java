@@ -1,6 +1,9 @@
 package io.arc4j.examples.server;
 
+import static java.net.HttpURLConnection.HTTP_CREATED;
+import static java.net.HttpURLConnection.HTTP_ENTITY_TOO_LARGE;
 import static java.net.HttpURLConnection.HTTP_INTERNAL_ERROR;
+import static java.net.HttpURLConnection.HTTP_LENGTH_REQUIRED;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.net.HttpURLConnection.HTTP_OK;
 import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
@@ -9,8 +12,11 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.arc4j.AtomicStrong;
 import io.arc4j.Handoff;
+import io.arc4j.Scope;
 import io.arc4j.Strong;
 import io.arc4j.offheap.Block;
+import io.arc4j.offheap.OffHeap;
+import io.arc4j.offheap.OffHeapLimitException;
 import io.arc4j.offheap.View;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -29,18 +35,21 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves a set of files that can be replaced at any time. A file is deleted once it is no longer
- * published, no request is reading it, and it has been unmapped.
+ * Serves a set of files that can be replaced or uploaded at any time. A file is deleted once it is
+ * no longer published, no request is reading it, and it has been unmapped.
  */
 final class FileServer {
   private static final int MAPPED_FILES = 4;
   private static final long NO_BODY = -1;
 
   private final HttpServer http;
+  private final OffHeap memory;
+  private final Path directory;
   private final Executor disk;
   private final Duration timeout;
   private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
-  private final Mappings mappings = new Mappings(MAPPED_FILES, threads);
+  private final Mappings mappings;
+  private final Uploads uploads;
 
   // Each request and each file holds a count of this, so its end is the end of all of them.
   private final Strong<String> running = Strong.of("running", _ -> {});
@@ -48,10 +57,15 @@ final class FileServer {
   private final AtomicStrong<Map<String, Strong<Path>>> index = new AtomicStrong<>();
 
   /**
-   * Starts serving. A request fails if {@code disk} has not opened its file within the time-out.
+   * Starts serving. A request fails if {@code disk} has not opened its file within the time-out, or
+   * if {@code memory} has no room for its upload by then. Uploads are kept in {@code directory}.
    */
-  FileServer(HttpServer http, Executor disk, Duration timeout) {
+  FileServer(HttpServer http, OffHeap memory, Path directory, Executor disk, Duration timeout) {
     this.http = http;
+    this.memory = memory;
+    this.mappings = new Mappings(memory, MAPPED_FILES, threads);
+    this.uploads = new Uploads(memory);
+    this.directory = directory;
     this.disk = disk;
     this.timeout = timeout;
     http.setExecutor(threads);
@@ -65,15 +79,12 @@ final class FileServer {
 
   /** Takes over these files, and serves them by name in place of the earlier ones. */
   void publish(Map<String, Path> files) {
-    index.store(
-        Strong.build(scope -> {
-          Map<String, Strong<Path>> byName = new HashMap<>();
-          files.forEach((name, path) -> {
-            byName.put(name, scope.own(running.child(_ -> path, Files::delete)));
-            scope.own(() -> mappings.forget(path));
-          });
-          return byName;
-        }));
+    try (Scope scope = Scope.open()) {
+      Map<String, Strong<Path>> owned = new HashMap<>();
+      files.forEach(
+          (name, path) -> owned.put(name, scope.own(running.child(_ -> path, Files::delete))));
+      index.store(indexOf(owned));
+    }
   }
 
   /** Refuses new requests, waits for the last reader and the last deletion, and then stops. */
@@ -89,24 +100,75 @@ final class FileServer {
       http.stop(/* delay= */ 0); // If the wait has timed out, this cuts the readers off.
     }
     threads.close(); // Only now, since it also unmaps.
+    memory.trim();
   }
 
   private void serve(HttpExchange exchange) throws IOException {
     try (Strong<String> request = running.tryRetain();
         exchange) {
-      try (Strong<Block> file = request == null ? null : open(exchange.getRequestURI().getPath())) {
-        if (file == null) {
-          exchange.sendResponseHeaders(
-              request == null ? HTTP_UNAVAILABLE : HTTP_NOT_FOUND, NO_BODY);
+      try {
+        if (request == null) {
+          exchange.sendResponseHeaders(HTTP_UNAVAILABLE, NO_BODY);
+        } else if (exchange.getRequestMethod().equals("PUT")) {
+          exchange.sendResponseHeaders(put(request, exchange), NO_BODY);
         } else {
-          send(file, exchange);
+          get(exchange);
         }
-      } catch (TimeoutException | InterruptedException e) {
+      } catch (TimeoutException | InterruptedException | OffHeapLimitException e) {
         exchange.sendResponseHeaders(HTTP_UNAVAILABLE, NO_BODY);
       } catch (ExecutionException e) {
         exchange.sendResponseHeaders(HTTP_INTERNAL_ERROR, NO_BODY);
       }
     }
+  }
+
+  private void get(HttpExchange exchange)
+      throws IOException, InterruptedException, ExecutionException, TimeoutException {
+    try (Strong<Block> file = open(exchange.getRequestURI().getPath())) {
+      if (file == null) {
+        exchange.sendResponseHeaders(HTTP_NOT_FOUND, NO_BODY);
+      } else {
+        send(file, exchange);
+      }
+    }
+  }
+
+  /** Returns the status. */
+  private int put(Strong<String> request, HttpExchange exchange)
+      throws IOException, InterruptedException {
+    String length = exchange.getRequestHeaders().getFirst("Content-Length");
+    if (length == null) {
+      return HTTP_LENGTH_REQUIRED;
+    }
+    long bytes = Long.parseLong(length);
+    if (bytes > Uploads.BYTES_PER_CONNECTION) {
+      return HTTP_ENTITY_TOO_LARGE;
+    }
+    try (Strong<Block> upload =
+            uploads.receive(
+                exchange.getRemoteAddress(), exchange.getRequestBody(), bytes, timeout);
+        Strong<Path> file =
+            request.child(_ -> Files.createTempFile(directory, "upload", ""), Files::delete)) {
+      Uploads.write(upload, file.get());
+      index.update(current -> {
+        Map<String, Strong<Path>> files = new HashMap<>(current == null ? Map.of() : current.get());
+        files.put(exchange.getRequestURI().getPath(), file);
+        return indexOf(files);
+      });
+      return HTTP_CREATED;
+    }
+  }
+
+  private Strong<Map<String, Strong<Path>>> indexOf(Map<String, Strong<Path>> borrowed) {
+    return Strong.build(scope -> {
+      Map<String, Strong<Path>> byName = new HashMap<>();
+      borrowed.forEach((name, file) -> {
+        Path path = file.get();
+        byName.put(name, scope.own(file.retain()));
+        scope.own(() -> mappings.forget(path));
+      });
+      return byName;
+    });
   }
 
   /** If the time runs out, the lookup is withdrawn, or what it finds later is closed. */

@@ -15,11 +15,12 @@ import java.util.concurrent.Executor;
 
 /** Keeps the most used files mapped. An evicted one stays mapped until its last reader is done. */
 final class Mappings {
-  private final OffHeap heap = OffHeap.unlimited();
+  private final OffHeap heap;
   private final Cache<Path, Strong<Block>> cache;
   private final Executor unmapper;
 
-  Mappings(int size, Executor unmapper) {
+  Mappings(OffHeap heap, int size, Executor unmapper) {
+    this.heap = heap;
     this.unmapper = unmapper;
     this.cache =
         Caffeine.newBuilder()

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpServer;
 import io.arc4j.examples.tour.OpenFiles;
 import io.arc4j.junit.LeakCheck;
+import io.arc4j.offheap.OffHeap;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -14,6 +15,7 @@ import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
@@ -42,12 +44,13 @@ class FileServerTest {
 
   private final HttpClient client =
       HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
+  private final OffHeap memory = OffHeap.pooled(2 << 20);
   private FileServer server;
   private boolean isShutDown;
 
   private void start(Executor disk, Duration timeout) throws IOException {
     var loopback = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-    server = new FileServer(HttpServer.create(loopback, 0), disk, timeout);
+    server = new FileServer(HttpServer.create(loopback, 0), memory, directory, disk, timeout);
   }
 
   @AfterEach
@@ -56,6 +59,7 @@ class FileServerTest {
     if (!isShutDown) {
       server.shutDown(PATIENCE);
     }
+    assertThat(memory.reservedBytes() + memory.mappedBytes()).isZero();
     assertThat(directory).isEmptyDirectory();
     if (OpenFiles.canBeCounted()) {
       assertThat(OpenFiles.under(directory.toRealPath())).isEqualTo(new OpenFiles(0, 0));
@@ -70,6 +74,22 @@ class FileServerTest {
 
   private HttpResponse<String> get(String name) throws Exception {
     return client.send(request(name), BodyHandlers.ofString());
+  }
+
+  private CompletableFuture<Integer> put(String name, String content) {
+    HttpRequest put =
+        HttpRequest.newBuilder(request(name).uri()).PUT(BodyPublishers.ofString(content)).build();
+    return client.sendAsync(put, BodyHandlers.discarding()).thenApply(HttpResponse::statusCode);
+  }
+
+  private Socket connectAndSend(String text) throws IOException {
+    var socket = new Socket(server.address().getAddress(), server.address().getPort());
+    socket.getOutputStream().write(text.getBytes(US_ASCII));
+    return socket;
+  }
+
+  private static String status(Socket socket) throws IOException {
+    return new String(socket.getInputStream().readNBytes(12), US_ASCII).substring(9);
   }
 
   private Path file(String content) throws IOException {
@@ -129,12 +149,44 @@ class FileServerTest {
     start(Runnable::run, PATIENCE);
     server.publish(Map.of("/large", file("x".repeat(LARGE))));
 
-    try (var socket = new Socket(server.address().getAddress(), server.address().getPort())) {
-      socket
-          .getOutputStream()
-          .write("GET /large HTTP/1.1\r\nHost: test\r\n\r\n".getBytes(US_ASCII));
-      assertThat(new String(socket.getInputStream().readNBytes(12), US_ASCII)).endsWith("200");
+    try (Socket socket = connectAndSend("GET /large HTTP/1.1\r\nHost: test\r\n\r\n")) {
+      assertThat(status(socket)).isEqualTo("200");
     }
+  }
+
+  @Test
+  void uploadsOfFiveTimesThePoolWaitTheirTurnAndNoneIsLost() throws Exception {
+    start(Runnable::run, PATIENCE);
+    List<CompletableFuture<Integer>> uploads = new ArrayList<>();
+    for (int i = 0; i < 10; i++) {
+      uploads.add(put("/" + i, String.valueOf(i).repeat(1 << 20)));
+    }
+
+    assertThat(uploads).allMatch(upload -> upload.join() == 201);
+    for (int i = 0; i < 10; i++) {
+      assertThat(get("/" + i).body()).isEqualTo(String.valueOf(i).repeat(1 << 20));
+    }
+    assertThat(memory.peakBytes()).isEqualTo(1 << 20);
+  }
+
+  @Test
+  void anUploadThatIsTooLargeFindsNoRoomOrBreaksOffLeavesNothing() throws Exception {
+    start(Runnable::run, Duration.ZERO);
+    String put = "PUT /file HTTP/1.1\r\nHost: test\r\nContent-Length: %s\r\n\r\nhalf";
+
+    try (Socket socket = connectAndSend(put.formatted(2 << 20))) {
+      assertThat(status(socket)).isEqualTo("413");
+    }
+    try (var _ = memory.allocate(3 << 19);
+        Socket socket = connectAndSend(put.formatted(1 << 20))) {
+      assertThat(status(socket)).isEqualTo("503");
+    }
+    try (Socket socket = connectAndSend(put.formatted(8))) {
+      socket.shutdownOutput();
+      assertThat(socket.getInputStream().read()).isEqualTo(-1);
+    }
+
+    assertThat(directory).isEmptyDirectory();
   }
 
   @Test

@@ -58,9 +58,9 @@ public final class Teardown {
   /**
    * Does as {@link #run}, with no short cut that the JIT could inline.
    *
-   * <p>This is one method on purpose. HotSpot does not inline more than 325 bytes of bytecode. If it
-   * inlined this into a close, the close would be too large to inline in its turn, and every handle
-   * and view would be allocated. Test: LayersTest.
+   * <p>This is one method on purpose. HotSpot does not inline more than 325 bytes of bytecode. If
+   * it inlined this into a close, the close would be too large to inline in its turn, and every
+   * handle and view would be allocated. Test: LayersTest.
    */
   public static void loop(Step first) {
     Throwable failure = null;

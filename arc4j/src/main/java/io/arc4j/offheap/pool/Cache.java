@@ -26,6 +26,7 @@ final class Cache {
   @SuppressWarnings("unused") // The same for the lock.
   private long p0, p1, p2, p3, p4, p5, p6;
 
+  @SuppressWarnings("unused") // It is read through LOCKED.
   private volatile long locked;
 
   @SuppressWarnings("unused")
@@ -86,7 +87,11 @@ final class Cache {
     int stack = PADDING + size.index();
     lock();
     try {
-      while (counts[stack] < size.cached() / 2 && slabs.takeSpare(size) instanceof Slot slot) {
+      while (counts[stack] < size.cached() / 2) {
+        Slot slot = slabs.takeSpare(size);
+        if (slot == null) {
+          return;
+        }
         slots[size.firstCached() + counts[stack]++] = slot;
       }
     } catch (OutOfMemoryError noRoom) {
@@ -130,10 +135,14 @@ final class Cache {
     }
   }
 
-  @SuppressWarnings("ThreadPriorityCheck") // The holder can only have lost its processor.
+  @SuppressWarnings("ThreadPriorityCheck") // The holder may have lost its processor.
   private void lock() {
     while (!tryLock()) {
-      Thread.yield();
+      if (Thread.currentThread().isVirtual()) {
+        Thread.onSpinWait(); // It must keep its carrier, as pinned threads may wait for the pool.
+      } else {
+        Thread.yield();
+      }
     }
   }
 

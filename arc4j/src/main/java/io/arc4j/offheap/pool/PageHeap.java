@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The pool's lock guards it. A method that throws leaves it whole, because each allocates and
  * calls the system before it changes anything.
  */
+@SuppressWarnings("NonAtomicVolatileUpdate") // Only readers of the gauge go without the lock.
 final class PageHeap {
   /** The free bytes that it may keep however few are in use. */
   static final long MAX_IDLE_BYTES = 32 << 20;
@@ -30,6 +31,9 @@ final class PageHeap {
   private final List<Chain<Run>> free;
   private final BitSet occupied;
   private long freeBytes;
+
+  // False once a search has found that the system would take none of the free runs.
+  private boolean mayUnmapSome;
 
   // All that is mapped, and all that is charged. It never passes the limit.
   private volatile long reserved;
@@ -48,12 +52,15 @@ final class PageHeap {
 
   /** Returns a run of a whole number of pages, or null if the limit leaves no room for one. */
   @Nullable Run take(long bytes) {
-    Run run = bytes > limit ? null : findFree(bytes);
+    if (bytes > limit) {
+      return null;
+    }
+    Run run = findFree(bytes, MAX_RUNS_TRIED);
     if (run == null) {
-      if (!makeRoom(bytes)) {
-        return null;
-      }
-      run = grow(bytes);
+      run = makeRoom(bytes) ? grow(bytes) : findFree(bytes, Integer.MAX_VALUE);
+    }
+    if (run == null) {
+      return null;
     }
     Run rest = run.bytes == bytes ? null : new Run();
     removeFree(run);
@@ -89,12 +96,12 @@ final class PageHeap {
   /** Counts memory from elsewhere against the limit. Returns false if there is no room. */
   boolean tryCharge(long bytes) {
     boolean hasRoom = makeRoom(bytes);
-    reserved = reserved + (hasRoom ? bytes : 0);
+    reserved += hasRoom ? bytes : 0;
     return hasRoom;
   }
 
   void refund(long bytes) {
-    reserved = reserved - bytes;
+    reserved -= bytes;
   }
 
   /** Unmaps free runs until no more is free than is in use, or than it may always keep. */
@@ -102,29 +109,38 @@ final class PageHeap {
     shrinkFreeTo(Math.max(MAX_IDLE_BYTES, reserved - freeBytes));
   }
 
-  /** Unmaps the largest free runs first, which takes the fewest calls and leaves the fewest holes. */
+  /**
+   * Unmaps the largest free runs first, which takes the fewest calls and leaves the fewest holes.
+   */
   void shrinkFreeTo(long target) {
+    if (!mayUnmapSome) {
+      return;
+    }
     for (int step = occupied.length() - 1;
         step >= 0 && freeBytes > target;
         step = occupied.previousSetBit(step - 1)) {
       Run next;
       for (Run run = free.get(step).first; run != null && freeBytes > target; run = next) {
         next = run.next;
-        boolean isWhole = run.below == null && run.above == null;
-        if ((isWhole || system.unmapsParts()) && system.unmap(run.start, run.bytes)) {
+        if (canUnmap(run) && system.unmap(run.start, run.bytes)) {
           removeFree(run);
           link(run.below, null);
           link(null, run.above);
-          reserved = reserved - run.bytes;
+          reserved -= run.bytes;
         }
       }
     }
+    mayUnmapSome = freeBytes <= target || system.unmapsParts();
   }
 
-  private @Nullable Run findFree(long bytes) {
+  private boolean canUnmap(Run run) {
+    return system.unmapsParts() || (run.below == null && run.above == null);
+  }
+
+  private @Nullable Run findFree(long bytes, int tries) {
     int step = stepOf(bytes);
     Run run = free.get(step).first; // Only in this list can a run be too small.
-    for (int tried = 0; run != null && tried < MAX_RUNS_TRIED; tried++, run = run.next) {
+    for (int tried = 0; run != null && tried < tries; tried++, run = run.next) {
       if (run.bytes >= bytes) {
         return run;
       }
@@ -152,7 +168,7 @@ final class PageHeap {
       throw new OutOfMemoryError("The system has no memory for a pool (bytes=" + run.bytes + ").");
     }
     run.isZeroed = true;
-    reserved = reserved + run.bytes;
+    reserved += run.bytes;
     addFree(run);
     return run;
   }
@@ -161,6 +177,7 @@ final class PageHeap {
     int step = stepOf(run.bytes);
     free.get(step).addFirst(run);
     occupied.set(step);
+    mayUnmapSome |= canUnmap(run);
     run.isFree = true;
     freeBytes += run.bytes;
   }

@@ -40,6 +40,10 @@ public final class Pool {
   private final PageHeap heap;
   private final Slabs slabs;
 
+  // What came back when there was too little stack to deal with it. It counts as cached.
+  private @Nullable Slot putOffSlots;
+  private @Nullable Run putOffRuns;
+
   private final WeakReference<Object> owner;
 
   // Set while any memory is mapped. It keeps this class loaded, so a trim to nothing cancels it.
@@ -102,11 +106,14 @@ public final class Pool {
     heap.refund(bytes);
   }
 
+  /** Tells whether it holds more than it may keep with nothing taken. */
+  public boolean isLarge() {
+    return heap.reserved() > PageHeap.MAX_IDLE_BYTES;
+  }
+
   /** For a caller that has just given back the last extent. A cached slot holds its whole slab. */
   public void becameIdle() {
-    if (heap.reserved() > PageHeap.MAX_IDLE_BYTES) {
-      shrinkTo(PageHeap.MAX_IDLE_BYTES);
-    }
+    shrinkTo(PageHeap.MAX_IDLE_BYTES);
   }
 
   /** Unmaps every page that is not part of a taken extent, or of its slab. */
@@ -175,14 +182,26 @@ public final class Pool {
   }
 
   private synchronized void giveUncached(Slot slot) {
-    Headroom.require(Headroom.TO_CONTINUE);
+    try {
+      Headroom.require(Headroom.TO_CONTINUE);
+    } catch (StackOverflowError noRoom) {
+      slot.nextFree = putOffSlots;
+      putOffSlots = slot;
+      return;
+    }
     cache().spill(slot.slab.size, slabs);
     slabs.give(slot);
     shed();
   }
 
   private synchronized void giveLarge(Run run) {
-    Headroom.require(Headroom.TO_CONTINUE);
+    try {
+      Headroom.require(Headroom.TO_CONTINUE);
+    } catch (StackOverflowError noRoom) {
+      run.next = putOffRuns;
+      putOffRuns = run;
+      return;
+    }
     heap.give(run);
     shed();
   }
@@ -196,13 +215,23 @@ public final class Pool {
   }
 
   private void drainCaches() {
+    for (Slot slot = putOffSlots; slot != null; slot = putOffSlots) {
+      putOffSlots = slot.nextFree;
+      slabs.give(slot);
+    }
+    for (Run run = putOffRuns; run != null; run = putOffRuns) {
+      putOffRuns = run.next;
+      run.next = null;
+      heap.give(run);
+    }
     for (Cache cache : caches) {
       cache.drainAll(classes, slabs);
     }
   }
 
   private void arrangeCleaning() {
-    if (cleaning == null && owner.get() instanceof Object reachable) {
+    Object reachable = cleaning == null ? owner.get() : null;
+    if (reachable != null) {
       cleaning = Cleaning.CLEANER.register(reachable, this::trim);
     }
   }

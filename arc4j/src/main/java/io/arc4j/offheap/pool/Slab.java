@@ -11,7 +11,7 @@ final class Slab extends Chain.Link<Slab> {
   abstract static class Slot extends Extent {
 
     final Slab slab;
-    private @Nullable Slot nextFree;
+    @Nullable Slot nextFree;
 
     Slot(Slab slab) {
       super(slab.nextNewAddress());
@@ -63,6 +63,14 @@ final class Slab extends Chain.Link<Slab> {
     slot.nextFree = free;
     free = slot;
     taken--;
+  }
+
+  /** A cache may still point at a slot of an empty slab, and must not keep all of them by it. */
+  void unlinkSlots() {
+    for (Slot slot = free; slot != null; slot = free) {
+      free = slot.nextFree;
+      slot.nextFree = null;
+    }
   }
 
   private long nextNewAddress() {

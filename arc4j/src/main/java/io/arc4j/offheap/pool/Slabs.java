@@ -42,6 +42,7 @@ final class Slabs {
     slab.give(slot);
     if (slab.isEmpty()) {
       partial.get(slab.size.index()).remove(slab);
+      slab.unlinkSlots();
       heap.give(slab.run);
     }
   }

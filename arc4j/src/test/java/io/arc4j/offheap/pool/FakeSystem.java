@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.TreeMap;
 
-/** Addresses with no memory behind them, for systems that this machine is not. It checks each call. */
+/**
+ * Addresses with no memory behind them, for systems that this machine is not. It checks each call.
+ */
 final class FakeSystem implements SystemMemory {
   private final int pageBytes;
   private final boolean unmapsParts;

@@ -63,7 +63,8 @@ class PoolTest {
       } else if (starts.isEmpty() || random.nextInt(100) < (i / 5000 % 2 == 0 ? 60 : 40)) {
         long bytes = random.nextLong(1L << random.nextInt(22));
         long alignment = random.nextInt(4) == 0 ? 1L << random.nextInt(18) : 16;
-        if (pool.take(bytes, alignment) instanceof Extent extent) {
+        Extent extent = pool.take(bytes, alignment);
+        if (extent != null) {
           long start = extent.address - Extent.HEADER_BYTES;
           var before = live.lowerEntry(extent.address + bytes);
           assertThat(before == null || before.getValue().end <= start).isTrue();
@@ -157,6 +158,7 @@ class PoolTest {
 
   @Test
   @Timeout(value = 2, unit = MINUTES)
+  @SuppressWarnings("ReachabilityFenceUsage") // Nothing before it is expected to throw.
   void anUnreachablePoolGivesBackAllButWhatWasLeaked() {
     var leaked = new Extent[1];
     onAnotherThread(() -> {

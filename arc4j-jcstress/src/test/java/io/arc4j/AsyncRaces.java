@@ -155,30 +155,6 @@ public final class AsyncRaces {
   }
 
   @JCStressTest
-  @Outcome(id = "used, dead", expect = ACCEPTABLE, desc = "The reader had a live value.")
-  @State
-  public static class ReadAgainstStore {
-    final Subject old = new Subject();
-    final AtomicStrong<Subject> variable = new AtomicStrong<>(old.owner);
-    final Strong<Subject> next = new Subject().owner;
-
-    @Actor
-    public void reader(LL_Result r) {
-      r.r1 = variable.read(Subject::use);
-    }
-
-    @Actor
-    public void writer() {
-      variable.store(next);
-    }
-
-    @Arbiter
-    public void afterwards(LL_Result r) {
-      r.r2 = old.end();
-    }
-  }
-
-  @JCStressTest
   @Outcome(id = "dead, dead", expect = ACCEPTABLE, desc = "Each owner was closed once.")
   @State
   public static class LastArrivalAgainstAbandon {

@@ -35,7 +35,8 @@ class JcstressTest {
       Map.of(
           BrokenTwin.class.getName(), "lost a count",
           AsyncRaces.BrokenUpdate.class.getCanonicalName(), "1, 0",
-          PoolRaces.BrokenWait.class.getCanonicalName(), "false, 0");
+          PoolRaces.BrokenWait.class.getCanonicalName(), "false, 0",
+          ReadRaces.BrokenRead.class.getCanonicalName(), "used after the deinit");
 
   @TestFactory
   Stream<DynamicTest> everyRaceRunsAndHasOnlyAcceptableOutcomes() throws Exception {

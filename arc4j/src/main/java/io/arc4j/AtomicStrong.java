@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.ReaderSlots;
 import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.Teardown;
 import java.lang.invoke.MethodHandles;
@@ -37,7 +38,23 @@ public final class AtomicStrong<T> implements Owner {
     static final Object CLOSED = new Object();
   }
 
-  // Null, an open Strong<T>, or CLOSED, which is final.
+  /**
+   * What the first {@link #read} of a value puts in its handle's place. See {@link ReaderSlots}.
+   */
+  private static final class Stamped<T> {
+    final Strong<T> handle;
+    final long stamp = ReaderSlots.newStamp();
+
+    // A short cut. Transient tells a leak report that it owns nothing.
+    final transient @Nullable T value;
+
+    Stamped(Strong<T> handle) {
+      this.handle = handle;
+      this.value = handle.object.peekValue(); // Null only if the handle has left the variable.
+    }
+  }
+
+  // Null, an open Strong<T>, a Stamped<T>, or CLOSED, which is final.
   private volatile @Nullable Object slot;
 
   /** Makes an empty variable. */
@@ -73,6 +90,11 @@ public final class AtomicStrong<T> implements Owner {
    * Applies a function to the current value, which stays alive throughout. If the value is replaced
    * meanwhile and this is the last of its readers and owners to finish, this call runs its deinit.
    *
+   * <p>A reader takes no count. It writes only to a cache line that its thread's id chooses, so
+   * reads scale with the number of cores where {@link #load} does not. In return, replacing a value
+   * that has been read takes a little longer. The body may block, read again, or replace or close
+   * this variable.
+   *
    * @param body borrows the value
    * @param <R> the type of the result
    * @param <X> what {@code body} throws
@@ -80,20 +102,55 @@ public final class AtomicStrong<T> implements Owner {
    * @throws X if {@code body} does
    * @throws IllegalStateException if the variable is empty or closed
    */
-  @SuppressWarnings({"unchecked", "NullAway"}) // It is what body returned.
+  @SuppressWarnings({"unchecked", "NullAway", "ReferenceEquality", "Finally"})
   public <R extends @Nullable Object, X extends Throwable> R read(
       Use<? super T, ? extends R, X> body) throws X {
     requireNonNull(body, "body");
-    for (Strong<T> held = handleIn(slot); held != null; held = handleIn(slot)) {
-      Object result = held.tryUse(body);
-      if (!held.isMiss(result)) {
+    while (true) {
+      Object content = slot;
+      if (!(content instanceof Stamped<?> stamped)) {
+        stamp(content);
+        continue;
+      }
+      long stamp = stamped.stamp;
+      int reader = ReaderSlots.tryEnter(stamp);
+      if (reader == ReaderSlots.NONE) {
+        Strong<T> held = (Strong<T>) stamped.handle;
+        Object result = held.tryUse(body);
+        if (held.isMiss(result)) {
+          continue;
+        }
         return (R) result;
       }
+      Object result = null;
+      Throwable failure = null;
+      try {
+        // A value that has just been replaced is safe too, if its writer has paid for this reader.
+        if (slot == content || !ReaderSlots.tryLeave(reader, stamp)) {
+          result = body.apply((T) stamped.value);
+          return (R) result;
+        }
+        reader = ReaderSlots.NONE;
+      } catch (Throwable e) {
+        failure = e;
+        throw e;
+      } finally {
+        // No helper can hold these lines, because there may be no stack to call it.
+        boolean wasLast = false;
+        try {
+          wasLast =
+              reader != ReaderSlots.NONE && ReaderSlots.leave(reader, stamp, stamped.handle.object);
+        } catch (StackOverflowError noRoom) {
+          ReaderSlots.WORDS[reader + ReaderSlots.MARK] = stamp;
+          if (ReaderSlots.WORDS[reader] != stamp) {
+            throw noRoom; // The writer has been here already, and its count is lost.
+          }
+        }
+        if (wasLast) {
+          Results.tearDownAfter(result, failure, stamped.handle.object);
+        }
+      }
     }
-    throw new IllegalStateException(
-        "AtomicStrong was read while "
-            + (isSpent() ? "closed" : "empty")
-            + ". Where that can happen, call load() and test for null.");
   }
 
   /**
@@ -193,11 +250,13 @@ public final class AtomicStrong<T> implements Owner {
 
   /** Closes this variable, and leaves any teardown to the caller. */
   @Nullable Step release() {
-    if (slot instanceof Strong) {
+    if (handleIn(slot) != null) {
       Headroom.require(Headroom.TO_CONTINUE); // Once out of the slot, the handle must be closed.
     }
     Object old = Slot.HANDLE.getAndSet(this, Slot.CLOSED);
-    return old instanceof Strong<?> handle ? handle.release() : null;
+    payReaders(old);
+    Strong<T> held = handleIn(old);
+    return held == null ? null : held.release();
   }
 
   @Nullable ControlBlock<T> peekObject() {
@@ -241,11 +300,41 @@ public final class AtomicStrong<T> implements Owner {
     if (Slot.CLOSED.equals(old)) {
       throw Misuse.closedVariable(AtomicStrong.class);
     }
-    return Slot.HANDLE.compareAndSet(this, old, next);
+    if (old instanceof Stamped) {
+      Headroom.require(
+          Headroom.TO_CONTINUE); // Once it is out of the slot, its readers must be paid.
+    }
+    boolean replaced = Slot.HANDLE.compareAndSet(this, old, next);
+    if (replaced && old instanceof Stamped) {
+      payReaders(old);
+    }
+    return replaced;
+  }
+
+  /** Makes one attempt to stamp the current value. Until then, no writer looks for readers. */
+  private void stamp(@Nullable Object content) {
+    Strong<T> held = handleIn(content);
+    if (held == null) {
+      throw new IllegalStateException(
+          "AtomicStrong was read while "
+              + (content == null ? "empty" : "closed")
+              + ". Where that can happen, call load() and test for null.");
+    }
+    Startup.ensureReaders();
+    tryReplace(held, new Stamped<>(held));
+  }
+
+  private static void payReaders(@Nullable Object content) {
+    if (content instanceof Stamped<?> stamped) {
+      ReaderSlots.pay(stamped.stamp, stamped.handle.object);
+    }
   }
 
   @SuppressWarnings("unchecked") // A handle only gives its value out, so it is covariant.
   private @Nullable Strong<T> handleIn(@Nullable Object content) {
-    return content instanceof Strong<?> handle ? (Strong<T>) handle : null;
+    if (content instanceof Strong<?> handle) {
+      return (Strong<T>) handle;
+    }
+    return content instanceof Stamped<?> stamped ? (Strong<T>) stamped.handle : null;
   }
 }

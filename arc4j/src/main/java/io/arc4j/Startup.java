@@ -20,6 +20,7 @@ final class Startup {
   private static volatile boolean isReady;
   private static volatile boolean areForksReady;
   private static volatile boolean areFuturesReady;
+  private static volatile boolean areReadersReady;
 
   private Startup() {}
 
@@ -51,6 +52,17 @@ final class Startup {
       try (Strong<Scope> parent = Strong.of(Scope.open());
           Strong<Scope> child = parent.child(scope -> Scope.open()).deinitOn(Runnable::run)) {
         var unused = child.whenFreed();
+      }
+    }
+  }
+
+  /** The same for reads of a variable. */
+  static void ensureReaders() {
+    if (!areReadersReady) {
+      Headroom.requireToInitialize();
+      areReadersReady = true;
+      try (var variable = new AtomicStrong<>(Strong.of(Scope.open()))) {
+        var unused = variable.read(scope -> scope);
       }
     }
   }

@@ -4,9 +4,12 @@ import static io.arc4j.Interleavings.INTERLEAVINGS;
 import static io.arc4j.Interleavings.check;
 import static io.arc4j.Interleavings.explore;
 import static io.arc4j.Interleavings.race;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.arc4j.Interleavings.Subject;
+import io.arc4j.internal.count.ReaderSlots;
 import io.arc4j.junit.LeakCheck;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Operation;
@@ -118,6 +121,52 @@ public class HolderLincheckTest {
         subject.checkDead();
       }
     });
+  }
+
+  @Test
+  void twoReadsAgainstAStoreFindLiveValuesAndLeaveNoCount() {
+    explore(() -> {
+      Subject[] subjects = {new Subject(), new Subject()};
+      var variable = new AtomicStrong<Subject>(subjects[0].owner);
+      Runnable reader = () -> variable.read(HolderLincheckTest::checked);
+      reader.run();
+      race(reader, () -> variable.store(subjects[1].owner), reader);
+      subjects[0].checkDead();
+      variable.close();
+      subjects[1].checkDead();
+    });
+  }
+
+  /** The broken twin: a reader that takes a slot, and does not then read the variable again. */
+  @Test
+  void theHarnessCatchesAReaderThatDoesNotLookAgain() {
+    assertThatThrownBy(() ->
+            explore(() -> {
+              var subject = new Subject();
+              long stamp = ReaderSlots.newStamp();
+              var isCurrent = new AtomicBoolean(true);
+              race(
+                  () -> {
+                    if (isCurrent.get()) {
+                      int slot = ReaderSlots.tryEnter(stamp);
+                      boolean wasAlive = subject.deinits.get() == 0;
+                      ReaderSlots.leave(slot, stamp, subject.owner.object);
+                      Interleavings.check(wasAlive, "read a dead value");
+                    }
+                  },
+                  () -> {
+                    isCurrent.set(false);
+                    ReaderSlots.pay(stamp, subject.owner.object);
+                    subject.owner.close();
+                  },
+                  () -> {});
+            }))
+        .hasMessageContaining("read a dead value");
+  }
+
+  private static Subject checked(Subject subject) {
+    subject.checkAlive();
+    return subject;
   }
 
   @Test

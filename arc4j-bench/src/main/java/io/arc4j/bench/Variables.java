@@ -5,18 +5,23 @@ import static java.util.Objects.requireNonNull;
 import io.arc4j.AtomicStrong;
 import io.arc4j.Strong;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.lucene.search.ReferenceManager;
-import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Threads;
 
 /**
  * Read the current value of a variable that a writer could replace. Subclasses choose the threads.
  */
 public abstract class Variables extends Defaults {
-  private final AtomicStrong<Resource> variable = new AtomicStrong<>(Strong.of(new Resource()));
-  private final Manager manager = new Manager();
+  final AtomicStrong<Resource> variable = new AtomicStrong<>(Strong.of(new Resource()));
+  final Manager manager = new Manager();
 
   @Benchmark
   public Object lucene() throws IOException {
@@ -29,23 +34,78 @@ public abstract class Variables extends Defaults {
   }
 
   @Benchmark
-  public Object atomicStrong() {
+  public Object load() {
     try (Strong<Resource> mine = requireNonNull(variable.load())) {
       return mine.get().read();
     }
   }
 
+  @Benchmark
+  public Object read() {
+    return variable.read(Resource::read);
+  }
+
   public static class One extends Variables {}
 
+  /** A third thread replaces both values every millisecond. */
   @Threads(2)
-  public static class Two extends Variables {}
+  public static class Two extends Variables {
+    private final ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor();
 
-  private record Counted(Resource resource, AtomicInteger count) {}
+    @Setup
+    public void start() {
+      Runnable replace =
+          () -> {
+            variable.store(Strong.of(new Resource()));
+            manager.refresh();
+          };
+      var _ = writer.scheduleAtFixedRate(replace, 0, 1, TimeUnit.MILLISECONDS);
+    }
+
+    @TearDown
+    public void stop() {
+      writer.close();
+    }
+  }
+
+  /** Replace a value from inside a read of it, so that the writer has a reader to provide for. */
+  public static class Replacing extends Defaults {
+    private final AtomicStrong<Resource> variable = new AtomicStrong<>(Strong.of(new Resource()));
+    private final Manager manager = new Manager();
+
+    @Benchmark
+    public void lucene() throws IOException {
+      Counted counted = manager.acquire();
+      try {
+        manager.refresh();
+      } finally {
+        manager.release(counted);
+      }
+    }
+
+    @Benchmark
+    public Object store() {
+      return variable.read(old -> {
+        variable.store(Strong.of(new Resource()));
+        return old;
+      });
+    }
+  }
+
+  record Counted(Resource resource, AtomicInteger count) {}
 
   /** Counts as the readers behind Lucene's own managers do: a CAS loop up, an atomic add down. */
-  private static final class Manager extends ReferenceManager<Counted> {
+  static final class Manager extends ReferenceManager<Counted> {
     Manager() {
       current = new Counted(new Resource(), new AtomicInteger(1));
+    }
+
+    void refresh() {
+      try {
+        maybeRefreshBlocking();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
     }
 
     @Override
@@ -71,8 +131,8 @@ public abstract class Variables extends Defaults {
     }
 
     @Override
-    protected @Nullable Counted refreshIfNeeded(Counted counted) {
-      return null;
+    protected Counted refreshIfNeeded(Counted counted) {
+      return new Counted(new Resource(), new AtomicInteger(1));
     }
   }
 }

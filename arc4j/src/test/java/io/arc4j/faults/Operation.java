@@ -211,6 +211,8 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
           return handle;
         });
     all.keeps("AtomicStrong.read", Operation::variable, variable -> variable.read(NOTHING));
+    all.keeps("AtomicStrong.read, again", Operation::readVariable, it -> it.read(NOTHING));
+    all.keeps("AtomicStrong.swap, once read", Operation::readVariable, it -> it.swap(null));
     all.add(
         "AtomicStrong.compareAndSet",
         trial -> {
@@ -387,6 +389,12 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
 
   private static AtomicStrong<Thing> variable(Trial trial) {
     return trial.later(new AtomicStrong<>(trial.last()));
+  }
+
+  private static AtomicStrong<Thing> readVariable(Trial trial) {
+    AtomicStrong<Thing> variable = variable(trial);
+    variable.read(NOTHING);
+    return variable;
   }
 
   /** One more item makes it grow. */

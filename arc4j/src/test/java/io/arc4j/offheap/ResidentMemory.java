@@ -1,7 +1,5 @@
 package io.arc4j.offheap;
 
-import java.util.Objects;
-import java.util.concurrent.Callable;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.arc4j.Strong;
@@ -11,7 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Future;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 
 /**

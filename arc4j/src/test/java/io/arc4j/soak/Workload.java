@@ -75,6 +75,7 @@ final class Workload implements AutoCloseable {
         case 3 -> race(loose.get(slot), random);
         case 4 -> acquire(slot);
         case 5 -> blocks.get(slot).store(random.nextInt(8) == 0 ? await(random) : newBlock(random));
+        case 8 -> readIfAny(things.get(slot));
         case 6, 7 -> read(blocks.get(slot), random, stack);
         default -> own(slot, random);
       }
@@ -86,6 +87,16 @@ final class Workload implements AutoCloseable {
 
   private Strong<Thing> newThing() {
     return Strong.of(census.new Thing(null), Thing::deinit, Thing::free);
+  }
+
+  /** An empty variable would throw, which costs microseconds. */
+  private static void readIfAny(AtomicStrong<Thing> variable) {
+    try (Strong<Thing> held = variable.load()) {
+      if (held != null) {
+        held.close();
+        variable.read(Thing::use);
+      }
+    }
   }
 
   private static void closeIfAny(Strong<?> handle) {
@@ -188,7 +199,6 @@ final class Workload implements AutoCloseable {
           child.deinitOn(closers).close();
         }
       }
-      case 12 -> things.getFirst().read(Thing::use);
       case 8 -> {
         if (random.nextInt(64) == 0) {
           overflow(mine);

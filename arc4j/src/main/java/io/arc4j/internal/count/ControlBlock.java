@@ -184,11 +184,12 @@ public abstract class ControlBlock<T> implements Counted, Step {
         canAddStrong(current)
             ? casWord(current, current + ONE_STRONG)
             : isPromoted(current) && requireNonNull(side).incrementOnce();
-    return added || tryIncrementSlowly();
+    return added || tryIncrementSlowly(current);
   }
 
-  private boolean tryIncrementSlowly() {
-    for (int attempt = 1; ; attempt++) {
+  private boolean tryIncrementSlowly(long seen) {
+    for (int attempt = canAddStrong(seen) ? 1 : 0; ; attempt++) {
+      Backoff.before(attempt);
       long current = word;
       if (isPromoted(current)) {
         return table(current).tryIncrement();
@@ -200,8 +201,6 @@ public abstract class ControlBlock<T> implements Counted, Step {
         promote();
       } else if (casWord(current, current + ONE_STRONG)) {
         return true;
-      } else {
-        Backoff.before(attempt);
       }
     }
   }
@@ -227,7 +226,7 @@ public abstract class ControlBlock<T> implements Counted, Step {
     } else if (hasAny(current, stopAt)) {
       return REFUSED;
     }
-    return decrementSlowly(stopAt);
+    return decrementSlowly(current, stopAt);
   }
 
   /** Gives up the caller's strong count. Returns this object if the caller must tear it down. */
@@ -235,8 +234,9 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return decrement(/* stopAt= */ 0) == LAST ? this : null;
   }
 
-  private int decrementSlowly(int stopAt) {
-    for (int attempt = 0; ; attempt++) {
+  private int decrementSlowly(long seen, int stopAt) {
+    boolean lostARace = canSubtractStrong(seen, stopAt) && !isLastStrong(seen);
+    for (int attempt = lostARace ? 1 : 0; ; attempt++) {
       Backoff.before(attempt);
       long current = word;
       if (isPromoted(current)) {
@@ -365,11 +365,10 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return requireNonNull(side);
   }
 
-  final boolean hasOnlyDeinit() {
-    return !hasFree() && peekParent() == null && plan() == null;
-  }
-
-  /** Tells, of an object whose last owner has left, that nothing else holds or has watched it. */
+  /**
+   * Tells, of an object whose last owner has left, that nothing else holds or has watched it. Its
+   * counts can then never change again, so its teardown need not record anything in them.
+   */
   final boolean isUnwatched() {
     return hasNoCounts(word) && side == null;
   }

@@ -40,16 +40,18 @@ public final class Teardown {
 
   /** Tears down a step, if there is one, and all that falls with it. Throws the first failure. */
   public static void run(@Nullable Step first) {
-    if (first instanceof ControlBlock<?> object && object.hasOnlyDeinit()) {
-      Throwable thrown = Life.deinit(object); // The usual case, which is small enough to inline.
-      if (object.finishDeinit(thrown)) {
-        object.clearValue();
-      }
+    // The two usual cases come first, and are small enough to inline.
+    if (first instanceof FreeOnly<?> object && object.isUnwatched()) {
+      object.freeAlone();
+    } else if (first instanceof ControlBlock<?> object
+        && object.isUnwatched()
+        && !object.hasFree()
+        && object.peekParent() == null) {
+      Throwable thrown = Life.deinit(object);
+      object.clearValue();
       if (thrown != null) {
         throw Suppression.rethrow(object.wrap(thrown));
       }
-    } else if (first instanceof FreeOnly<?> object && object.isUnwatched()) {
-      object.freeAlone();
     } else if (first != null) {
       loop(first);
     }

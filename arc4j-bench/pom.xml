@@ -91,5 +91,48 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <!-- The Retain benchmark alone, on the `java` that this names. -->
+      <id>older-java</id>
+      <activation>
+        <property>
+          <name>bench.java</name>
+        </property>
+      </activation>
+      <build>
+        <directory>${project.basedir}/target/older-java</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <release>17</release>
+              <includes>
+                <include>**/Retain.java</include>
+                <include>**/package-info.java</include>
+              </includes>
+              <compilerArgs combine.children="append">
+                <arg>-implicit:class</arg>
+              </compilerArgs>
+            </configuration>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>compile</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${bench.java}</executable>
+                  <commandlineArgs>-classpath %classpath org.openjdk.jmh.Main -prof gc</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

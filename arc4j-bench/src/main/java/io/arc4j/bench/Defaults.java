@@ -19,6 +19,7 @@ import org.openjdk.jmh.annotations.Warmup;
 @Fork(
     value = 3,
     jvmArgsAppend = {
+      "-XX:+IgnoreUnrecognizedVMOptions", // For the last option, before Java 23.
       "-Xms1g",
       "-Xmx1g",
       "-XX:+UseG1GC",

@@ -8,7 +8,7 @@ import java.lang.ref.Reference;
 import org.openjdk.jmh.annotations.Benchmark;
 
 /** Put a resource under management and release it, which closes it. */
-public class Lifetime extends Defaults {
+public class Lifetime extends Seasoned {
   private static final Cleaner CLEANER = Cleaner.create();
 
   private final Resource resource = new Resource();

@@ -34,7 +34,9 @@ public final class Main {
     for (RunResult run : new Runner(options).run()) {
       String name = run.getParams().getBenchmark().replace(Main.class.getPackageName() + ".", "");
       for (String parameter : run.getParams().getParamsKeys()) {
-        name += ":" + run.getParams().getParam(parameter);
+        if (!parameter.equals(Seasoned.PARAMETER)) {
+          name += ":" + run.getParams().getParam(parameter);
+        }
       }
       Result<?> time = run.getPrimaryResult();
       Map<String, Double> profiled = new HashMap<>();

@@ -8,6 +8,7 @@ import io.arc4j.offheap.OffHeap;
 import io.arc4j.offheap.View;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
 import java.lang.foreign.MemorySegment;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,8 @@ import org.openjdk.jmh.infra.ThreadParams;
 
 /**
  * Two threads each keep 512 buffers, and replace one at a time. Sizes run from 64 B to 1 MiB, with
- * each doubling as likely as the next. Three replacements in four go to the same 16 places.
+ * each doubling as likely as the next. Three replacements in four go to the same 16 places. Each
+ * page of a buffer is written to, so that it is resident.
  */
 @Threads(2)
 @Fork(
@@ -39,11 +41,22 @@ import org.openjdk.jmh.infra.ThreadParams;
 public class Mixed extends Defaults {
   private static final int PLACES = 512;
   private static final int BUSY_PLACES = 16;
+  private static final int PAGE_BYTES = 4096;
   private static final OffHeap POOL = OffHeap.pooled(1L << 30);
 
-  /** The distance between the bytes that are written. The first makes each page resident. */
-  @Param({"4096", "1048576"})
-  public int stride;
+  /** One of Netty's allocators. */
+  @State(Scope.Benchmark)
+  public static class Peer {
+    @Param({"DEFAULT", "POOLED"})
+    public String kind = "";
+
+    ByteBufAllocator allocator = ByteBufAllocator.DEFAULT;
+
+    @Setup
+    public void choose() {
+      allocator = kind.equals("POOLED") ? PooledByteBufAllocator.DEFAULT : ByteBufAllocator.DEFAULT;
+    }
+  }
 
   /** One thread's buffers. */
   @State(Scope.Thread)
@@ -67,14 +80,14 @@ public class Mixed extends Defaults {
   }
 
   @Benchmark
-  public void netty(Held held) {
+  public void netty(Held held, Peer peer) {
     int place = held.nextPlace();
     if (held.buffers[place] instanceof ByteBuf old) {
       old.release();
     }
     int bytes = held.nextSize();
-    ByteBuf buffer = ByteBufAllocator.DEFAULT.directBuffer(bytes);
-    for (int at = 0; at < bytes; at += stride) {
+    ByteBuf buffer = peer.allocator.directBuffer(bytes);
+    for (int at = 0; at < bytes; at += PAGE_BYTES) {
       buffer.setByte(at, 1);
     }
     held.buffers[place] = buffer;
@@ -90,7 +103,7 @@ public class Mixed extends Defaults {
     Strong<Block> block = POOL.allocateUninitialized(bytes);
     try (View view = View.confined(block)) {
       MemorySegment segment = view.segment();
-      for (int at = 0; at < bytes; at += stride) {
+      for (int at = 0; at < bytes; at += PAGE_BYTES) {
         segment.set(JAVA_BYTE, at, (byte) 1);
       }
     }

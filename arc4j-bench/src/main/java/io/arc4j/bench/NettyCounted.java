@@ -11,6 +11,15 @@ final class NettyCounted extends AbstractReferenceCounted {
     this.resource = resource;
   }
 
+  Object retainReadRelease() {
+    retain();
+    try {
+      return resource.read();
+    } finally {
+      release();
+    }
+  }
+
   @Override
   protected void deallocate() {
     resource.close();

@@ -49,15 +49,6 @@ public class OneThread extends Sharing {
     final Confined<Resource> confined = Confined.of(new Resource());
   }
 
-  /** A JVM whose profiles of the library's code say that anything can happen. */
-  @State(Scope.Benchmark)
-  public static class Seasoned {
-    @Setup
-    public void season() throws Exception {
-      SlowPaths.runAll();
-    }
-  }
-
   @Benchmark
   public Object use() {
     return strong.use(Resource::read);
@@ -100,15 +91,5 @@ public class OneThread extends Sharing {
     try (Confined<Resource> mine = state.confined.retain()) {
       return mine.get().read();
     }
-  }
-
-  @Benchmark
-  public Object retainSeasoned(Seasoned unused) {
-    return retainGetClose(strong);
-  }
-
-  @Benchmark
-  public Object useSeasoned(Seasoned unused) {
-    return strong.use(Resource::read);
   }
 }

@@ -28,7 +28,7 @@ final class Report {
         out.append('\n');
       }
     }
-    out.append(pipeline(scores));
+    out.append(underLoad(scores));
     var sizes = new StringBuilder();
     for (Size size : Targets.SIZES) {
       double bytes = bytes(scores, size.benchmark());
@@ -40,25 +40,25 @@ final class Report {
     return sizes.isEmpty() ? out.toString() : out + "| Size | B |\n|---|--:|\n" + sizes;
   }
 
-  private static String pipeline(Map<String, Score> scores) {
+  private static String underLoad(Map<String, Score> scores) {
     var rows = new StringBuilder();
-    for (Row row : Targets.PIPELINE) {
+    for (Row row : Targets.UNDER_LOAD) {
       Score score = scores.get(row.benchmark());
       if (score != null) {
+        double latency = score.figure(PipelineProfiler.LATENCY);
         rows.append(
             String.format(
                 Locale.ROOT,
-                "| %s | %,.0f | %,.0f | %,.0f |\n",
+                "| %s | %s | %,.0f |\n",
                 row.label(),
-                1e9 / score.nanos(),
-                score.figure(PipelineProfiler.LATENCY),
+                Double.isNaN(latency) ? "" : figure(latency),
                 score.figure(PipelineProfiler.RESIDENT)));
       }
     }
     return rows.isEmpty()
         ? ""
-        : "| Pipeline | buffers/s | 99.9th percentile, us | peak resident MiB |\n"
-            + "|---|--:|--:|--:|\n"
+        : "| Under load | 99.9th percentile, us | peak resident MiB |\n"
+            + "|---|--:|--:|\n"
             + rows
             + "\n";
   }
@@ -72,7 +72,7 @@ final class Report {
       boolean met = target.isMet(score, peer);
       verdict =
           target.ratio()
-              + (target.allocationFree() ? ", 0 B" : "")
+              + (target.bytes() == Target.ANY_BYTES ? "" : ", " + target.bytes() + " B")
               + (met ? ": met" : ": **missed**");
     }
     return String.format(

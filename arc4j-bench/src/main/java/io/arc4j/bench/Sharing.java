@@ -6,7 +6,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jmh.annotations.Benchmark;
 
 /** Become an owner of a live object, read it, and let go. Subclasses choose the threads. */
-public abstract class Sharing extends Defaults {
+public abstract class Sharing extends Seasoned {
   private final NettyCounted netty = new NettyCounted(new Resource());
   private final LuceneCounted lucene = new LuceneCounted(new Resource());
   private final AtomicInteger count = new AtomicInteger(1);
@@ -15,13 +15,7 @@ public abstract class Sharing extends Defaults {
 
   @Benchmark
   public Object netty() {
-    NettyCounted counted = netty;
-    counted.retain();
-    try {
-      return counted.resource.read();
-    } finally {
-      counted.release();
-    }
+    return netty.retainReadRelease();
   }
 
   @Benchmark

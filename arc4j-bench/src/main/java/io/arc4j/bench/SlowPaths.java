@@ -2,6 +2,7 @@ package io.arc4j.bench;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.AtomicStrong;
 import io.arc4j.Strong;
 import io.arc4j.Unowned;
 import io.arc4j.Weak;
@@ -27,6 +28,7 @@ final class SlowPaths {
         List<Strong<Resource>> raced = new ArrayList<>();
         for (int i = 0; i < OBJECTS; i++) {
           liveAndDie();
+          readAndReplace();
           Strong<Resource> handle = Strong.of(new Resource());
           if (i % 2 == 0) {
             handle.weak().close();
@@ -52,13 +54,13 @@ final class SlowPaths {
     Strong<Resource> parent = Strong.of(new Resource(), Resource::close, Resource::read);
     try (Unowned<Resource> unowned = parent.unowned();
         Weak<Resource> weak = parent.weak();
-        Strong<Resource> child = parent.child(_ -> new Resource())) {
+        Strong<Resource> child = parent.child(unused -> new Resource())) {
       unowned.load().close();
       requireNonNull(weak.load()).close();
       parent.move().close();
       parent.close();
       child.confine().close();
-      child.run(_ -> child.close());
+      child.run(unused -> child.close());
       if (weak.load() != null) {
         throw new AssertionError("the parent outlived its owners");
       }
@@ -66,15 +68,31 @@ final class SlowPaths {
     Strong.immortal(new Resource()).retain().close();
   }
 
+  private static void readAndReplace() {
+    try (var variable = new AtomicStrong<Resource>(Strong.of(new Resource()))) {
+      readNested(variable, /* depth= */ 6); // Past the slots that a thread has.
+      variable.read(Resource::read);
+      requireNonNull(variable.load()).close();
+    }
+  }
+
+  private static Object readNested(AtomicStrong<Resource> variable, int depth) {
+    if (depth == 0) {
+      variable.store(Strong.of(new Resource()));
+      return variable;
+    }
+    return variable.read(unused -> readNested(variable, depth - 1));
+  }
+
   private static void misuse() {
     Strong<Resource> broken =
         Strong.of(
             new Resource(),
-            _ -> {
+            unused -> {
               throw new IllegalStateException();
             });
     expectFailure(() ->
-        broken.use(_ -> {
+        broken.use(unused -> {
           throw new IllegalStateException();
         }));
     Thread.currentThread().interrupt();

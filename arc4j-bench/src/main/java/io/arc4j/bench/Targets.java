@@ -1,15 +1,20 @@
 package io.arc4j.bench;
 
 import java.util.List;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What is set beside what, and the ratios that arc4j aims for. */
 final class Targets {
-  record Target(double ratio, boolean allocationFree) {
+  /** The most time, as a ratio to the peer's, and the most garbage. */
+  record Target(double ratio, long bytes) {
+    static final long ANY_BYTES = Long.MAX_VALUE;
+
+    Target(double ratio) {
+      this(ratio, ANY_BYTES);
+    }
+
     boolean isMet(Score score, Score peer) {
-      return score.nanos() / peer.nanos() <= ratio
-          && (Math.round(score.bytes()) == 0 || !allocationFree);
+      return score.nanos() / peer.nanos() <= ratio && Math.round(score.bytes()) <= bytes;
     }
   }
 
@@ -32,49 +37,58 @@ final class Targets {
   static final List<Table> TABLES =
       List.of(
           new Table(
+              "Retain, read, release, in a fresh JVM",
+              new Row("Netty", "Retain.netty:false"),
+              new Row("`retain`, `get`, `close`", "Retain.strong:false", new Target(1.0, 0))),
+          new Table(
               "Retain, read, release",
               new Row("Netty", "OneThread.netty"),
               new Row("two bare atomic adds", "OneThread.atomicAdds"),
               new Row("Lucene", "OneThread.lucene"),
-              new Row("`retain`, `get`, `close`", "OneThread.retain", new Target(1.1, true)),
-              new Row("`use`", "OneThread.use", new Target(1.1, true)),
-              new Row("`retain`, promoted", "OneThread.retainPromoted", new Target(1.2, false)),
-              new Row("`use`, promoted", "OneThread.usePromoted", new Target(1.2, false)),
-              new Row("weak `load`, `get`, `close`", "OneThread.weakLoad", new Target(1.2, false)),
-              new Row("`retain`, handed off", "OneThread.retainHandedOff", new Target(1.8, false)),
-              new Row("`use`, handed off", "OneThread.useHandedOff", new Target(1.8, false)),
-              new Row(
-                  "`retain`, handed off by `move`",
-                  "OneThread.retainAfterMove",
-                  new Target(1.8, false)),
-              new Row("`Confined`", "OneThread.confined", new Target(0.2, true)),
-              new Row("`retain`, after every slow path", "OneThread.retainSeasoned"),
-              new Row("`use`, after every slow path", "OneThread.useSeasoned")),
+              new Row("`retain`, `get`, `close`", "OneThread.retain", new Target(1.1, 0)),
+              new Row("`use`", "OneThread.use", new Target(1.1, 0)),
+              new Row("`retain`, promoted", "OneThread.retainPromoted", new Target(1.05)),
+              new Row("`use`, promoted", "OneThread.usePromoted"),
+              new Row("weak `load`, `get`, `close`", "OneThread.weakLoad"),
+              new Row("`retain`, handed off", "OneThread.retainHandedOff", new Target(1.3)),
+              new Row("`use`, handed off", "OneThread.useHandedOff"),
+              new Row("`retain`, handed off by `move`", "OneThread.retainAfterMove"),
+              new Row("`Confined`", "OneThread.confined")),
           new Table(
               "Two threads on one object",
               new Row("Netty", "TwoThreads.netty"),
               new Row("two bare atomic adds", "TwoThreads.atomicAdds"),
               new Row("Lucene", "TwoThreads.lucene"),
-              new Row("`retain`, `get`, `close`", "TwoThreads.retain", new Target(1.0, false))),
+              new Row("`retain`, `get`, `close`", "TwoThreads.retain", new Target(0.75))),
+          new Table(
+              "The same, with work in between",
+              new Row("Netty", "TwoThreads.nettyAndWork"),
+              new Row("`retain`, `get`, `close`", "TwoThreads.retainAndWork")),
           new Table(
               "Create and last close",
               new Row("Netty", "Lifetime.netty"),
               new Row("Lucene", "Lifetime.lucene"),
               new Row("`Cleaner`", "Lifetime.cleaner"),
-              new Row("`Strong`", "Lifetime.strong", new Target(1.5, false)),
+              new Row("`Strong`", "Lifetime.strong", new Target(1.15)),
               new Row("`Confined`", "Lifetime.confined")),
           new Table(
-              "Load a variable and close",
+              "Read a variable",
               new Row("Lucene's `ReferenceManager`", "Variables.One.lucene"),
-              new Row("`AtomicStrong`", "Variables.One.atomicStrong", new Target(1.2, false))),
+              new Row("`load`, `get`, `close`", "Variables.One.load"),
+              new Row("`read`", "Variables.One.read", new Target(1.05, 0))),
           new Table(
-              "The same on two threads",
+              "The same on two threads, with a writer",
               new Row("Lucene's `ReferenceManager`", "Variables.Two.lucene"),
-              new Row("`AtomicStrong`", "Variables.Two.atomicStrong", new Target(1.0, false))),
+              new Row("`load`, `get`, `close`", "Variables.Two.load"),
+              new Row("`read`", "Variables.Two.read", new Target(0.5))),
+          new Table(
+              "Replace a value that has a reader",
+              new Row("Lucene's refresh", "Variables.Replacing.lucene"),
+              new Row("`store`", "Variables.Replacing.store", new Target(5))),
           new Table(
               "A handle's trip through a queue",
               new Row("`ArrayBlockingQueue`", "Queues.arrayBlockingQueue"),
-              new Row("`OwningQueue`", "Queues.owningQueue", new Target(1.3, false))),
+              new Row("`OwningQueue`", "Queues.owningQueue", new Target(1.3))),
           new Table(
               "`Scope.move`",
               new Row("10 resources", "Scopes.Moving.move:10"),
@@ -83,53 +97,90 @@ final class Targets {
               "`Scope.close`",
               new Row("100,000 resources", "Scopes.Closing.close:100000"),
               new Row("1,000,000 resources", "Scopes.Closing.close:1000000")),
-          allocation("Allocate 256 B, touch, free", "Here.free:%s:256", new Target(0.8, false)),
           new Table(
-              "The same, against a shared arena",
-              new Row("`Arena.ofShared`", "Allocation.Here.free:SHARED:256"),
-              new Row("`OffHeap`", "Allocation.Here.free:ARC4J:256", new Target(0.002, false))),
-          allocation("Allocate 64 KiB, zero, touch, free", "Here.free:%s:65536", null),
-          allocation("256 B, freed on another thread", "Elsewhere.free:%s:256", null),
-          allocation("64 KiB, freed on another thread", "Elsewhere.free:%s:65536", null),
+              "Allocate 256 B, touch, free",
+              new Row("Netty's default allocator", "Allocation.Small.free:NETTY"),
+              new Row("Netty's pooled allocator", "Allocation.Small.free:NETTY_POOLED"),
+              new Row("Arrow", "Allocation.Small.free:ARROW"),
+              new Row("`allocateDirect`", "Allocation.Small.free:DIRECT"),
+              new Row("`Arena.ofShared`", "Allocation.Small.free:SHARED"),
+              new Row("bare `malloc`", "Allocation.Small.free:MALLOC"),
+              new Row("pool, not zeroed", "Allocation.Small.free:POOL", new Target(0.7, 100)),
+              new Row("pool, zeroed", "Allocation.Small.free:POOL_ZEROED", new Target(0.9))),
+          new Table(
+              "The same with no pool",
+              new Row("`Arena.ofConfined`", "Allocation.Small.free:CONFINED"),
+              new Row("`OffHeap.withLimit`", "Allocation.Small.free:UNPOOLED", new Target(1.8))),
+          new Table(
+              "Allocate 16 KiB, touch, free",
+              new Row("Netty's default allocator", "Allocation.Large.free:NETTY"),
+              new Row("pool, not zeroed", "Allocation.Large.free:POOL", new Target(0.8)),
+              new Row("pool, zeroed", "Allocation.Large.free:POOL_ZEROED")),
+          new Table(
+              "256 B, freed on another thread",
+              new Row("Netty's default allocator", "Allocation.Elsewhere.free:NETTY"),
+              new Row("pool", "Allocation.Elsewhere.free:POOL", new Target(0.9)),
+              new Row("no pool", "Allocation.Elsewhere.free:UNPOOLED")),
+          new Table(
+              "256 B for each short virtual thread",
+              new Row("Netty's default allocator", "Allocation.Virtual.free:NETTY"),
+              new Row("pool", "Allocation.Virtual.free:POOL", new Target(1.0))),
+          new Table(
+              "Mixed sizes and lifetimes, two threads",
+              new Row("Netty's default allocator", "Mixed.netty:DEFAULT"),
+              new Row("Netty's pooled allocator", "Mixed.netty:POOLED"),
+              new Row("pool", "Mixed.pool", new Target(0.9))),
+          new Table(
+              "A 16 KiB buffer through the pipeline",
+              new Row("Netty's default allocator", "Pipeline.pass:NETTY"),
+              new Row("`Arena.ofShared`", "Pipeline.pass:SHARED"),
+              new Row("`Arena.ofAuto`", "Pipeline.pass:AUTO"),
+              new Row("pool", "Pipeline.pass:ARC4J", new Target(0.9))),
+          new Table(
+              "Lend a buffer to another thread",
+              new Row("Netty's retain and release", "Lending.netty"),
+              new Row("`View.unchecked`", "Lending.unchecked", new Target(1.5))),
           new Table(
               "Open a view, read, close",
               new Row("Netty's retain and release", "OneThread.netty"),
-              new Row("`View.confined`", "Views.openAndClose", new Target(1.5, false))),
+              new Row("`View.confined`", "Views.openAndClose", new Target(1.5))),
           new Table(
               "Open a frame, allocate 256 B, close",
               new Row("`Arena.ofConfined`", "Views.confinedArena"),
-              new Row("`NativeStack`", "Views.frame", new Target(0.5, false))),
+              new Row("`NativeStack`", "Views.frame", new Target(0.5))),
           new Table(
               "Sum 1 MiB",
               new Row("a plain segment", "Views.sumPlain"),
-              new Row("through a view, loop inlined", "Views.sumView", new Target(1.05, false)),
+              new Row("through a view, loop inlined", "Views.sumView", new Target(1.05)),
               new Row(
-                  "through a view, loop compiled apart",
-                  "Views.sumViewApart",
-                  new Target(1.05, false)),
+                  "through a view, loop compiled apart", "Views.sumViewApart", new Target(1.05)),
               new Row("plain, beside constant `malloc` and `free`", "Views.sumBeside:MALLOC"),
-              new Row("plain, beside constant `OffHeap` frees", "Views.sumBeside:ARC4J"),
+              new Row("plain, beside constant `OffHeap` frees", "Views.sumBeside:UNPOOLED"),
               new Row("plain, beside constant shared arena closes", "Views.sumBeside:SHARED")),
           new Table(
               "Create and last close, with `arc4j.leaks`",
-              new Row("`off`", "Lifetime.strong"),
-              new Row("`sample`", "Tracking.sample", new Target(1.5, false)),
+              new Row("`off`", "Tracking.off"),
+              new Row("`sample`", "Tracking.sample", new Target(1.2)),
               new Row("`all`", "Tracking.all")),
           new Table(
               "Allocate 256 B and free, all tracked",
               new Row("Netty, paranoid", "Tracking.nettyParanoid"),
-              new Row("`OffHeap`, with a view, `all`", "Tracking.blockAll")),
+              new Row("`OffHeap`, with a view, `all`", "Tracking.blockAll", new Target(0.7))),
           new Table(
               "A leak report",
               new Row("100,000 open handles", "Tracking.report:100000"),
               new Row("1,000,000 open handles", "Tracking.report:1000000")));
 
-  static final List<Row> PIPELINE =
+  /** The rows whose tail latency or resident memory matters. */
+  static final List<Row> UNDER_LOAD =
       List.of(
-          new Row("Netty's default allocator", "Pipeline.pass:NETTY"),
-          new Row("`Arena.ofShared`", "Pipeline.pass:SHARED"),
-          new Row("`Arena.ofAuto`, freed by the collector", "Pipeline.pass:AUTO"),
-          new Row("`OffHeap`", "Pipeline.pass:ARC4J"));
+          new Row("pipeline, Netty's default allocator", "Pipeline.pass:NETTY"),
+          new Row("pipeline, `Arena.ofShared`", "Pipeline.pass:SHARED"),
+          new Row("pipeline, `Arena.ofAuto`", "Pipeline.pass:AUTO"),
+          new Row("pipeline, pool", "Pipeline.pass:ARC4J"),
+          new Row("mixed, Netty's default allocator", "Mixed.netty:DEFAULT"),
+          new Row("mixed, Netty's pooled allocator", "Mixed.netty:POOLED"),
+          new Row("mixed, pool", "Mixed.pool"));
 
   static final List<Size> SIZES =
       List.of(
@@ -143,18 +194,4 @@ final class Targets {
           new Size("`Confined`", "confinedHandle", List.of()));
 
   private Targets() {}
-
-  private static Table allocation(String title, String pattern, @Nullable Target target) {
-    UnaryOperator<String> benchmark = allocator -> "Allocation." + pattern.formatted(allocator);
-    return new Table(
-        title,
-        new Row("Netty's default allocator", benchmark.apply("NETTY")),
-        new Row("Netty's pooled allocator", benchmark.apply("POOLED")),
-        new Row("Arrow", benchmark.apply("ARROW")),
-        new Row("`allocateDirect`", benchmark.apply("DIRECT")),
-        new Row("`Arena.ofConfined`", benchmark.apply("CONFINED")),
-        new Row("`Arena.ofShared`", benchmark.apply("SHARED")),
-        new Row("bare `malloc`", benchmark.apply("MALLOC")),
-        new Row("`OffHeap`, with a view", benchmark.apply("ARC4J"), target));
-  }
 }

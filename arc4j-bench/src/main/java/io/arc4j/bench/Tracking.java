@@ -11,9 +11,14 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Warmup;
 
-/** What finding leaks costs. Compare the first two with {@link Lifetime#strong}. */
+/** What finding leaks costs. These do not run the slow paths first, which would be tracked too. */
 public class Tracking extends Defaults {
   private final Resource resource = new Resource();
+
+  @Benchmark
+  public void off() {
+    Strong.of(resource).close();
+  }
 
   @Benchmark
   @Fork(jvmArgsPrepend = "-Darc4j.leaks=sample")

@@ -19,7 +19,7 @@ import org.openjdk.jmh.annotations.Threads;
 /**
  * Read the current value of a variable that a writer could replace. Subclasses choose the threads.
  */
-public abstract class Variables extends Defaults {
+public abstract class Variables extends Seasoned {
   final AtomicStrong<Resource> variable = new AtomicStrong<>(Strong.of(new Resource()));
   final Manager manager = new Manager();
 
@@ -69,7 +69,7 @@ public abstract class Variables extends Defaults {
   }
 
   /** Replace a value from inside a read of it, so that the writer has a reader to provide for. */
-  public static class Replacing extends Defaults {
+  public static class Replacing extends Seasoned {
     private final AtomicStrong<Resource> variable = new AtomicStrong<>(Strong.of(new Resource()));
     private final Manager manager = new Manager();
 

@@ -23,7 +23,7 @@ public final class Handle implements Trace {
   public final Class<?> kind;
   public final boolean owns;
   public final Counted target;
-  public final Site site;
+  public final Site site = new Site();
 
   private final List<Set<Handle>> ledgers;
   private final Watchdog.@Nullable Watch watch;
@@ -31,13 +31,7 @@ public final class Handle implements Trace {
   private boolean isClosed; // Only to spare a second close the work.
 
   private Handle(
-      Class<?> kind,
-      boolean owns,
-      Counted target,
-      List<Set<Handle>> ledgers,
-      boolean watched,
-      Site site) {
-    this.site = site;
+      Class<?> kind, boolean owns, Counted target, List<Set<Handle>> ledgers, boolean watched) {
     this.kind = kind;
     this.owns = owns;
     this.target = target;
@@ -46,13 +40,8 @@ public final class Handle implements Trace {
   }
 
   static Handle opened(
-      Class<?> kind,
-      boolean owns,
-      Counted target,
-      List<Set<Handle>> ledgers,
-      boolean watched,
-      Site site) {
-    var handle = new Handle(kind, owns, target, ledgers, watched, site);
+      Class<?> kind, boolean owns, Counted target, List<Set<Handle>> ledgers, boolean watched) {
+    var handle = new Handle(kind, owns, target, ledgers, watched);
     try {
       int open = watched ? Watchdog.watching() : 0;
       for (Set<Handle> ledger : ledgers) {
@@ -77,7 +66,7 @@ public final class Handle implements Trace {
     // Or the close could overflow after this, and keep a count that no report would show.
     Headroom.require(Headroom.TO_CONTINUE);
     try {
-      closedAt.compareAndSet(null, new Site(new Throwable()));
+      closedAt.compareAndSet(null, new Site());
     } catch (OutOfMemoryError noRoom) {
       // The close must go on. A later use of the handle will not be told where it was.
     }

@@ -53,22 +53,23 @@ public final class Recorder implements Observer {
     checkMode();
     boolean chosen = ALL || (SAMPLE && ThreadLocalRandom.current().nextInt(SAMPLING_INTERVAL) == 0);
     boolean watched = chosen && Watchdog.patrol();
-    return watched || !Accounts.all().isEmpty() ? record(kind, owns, target, watched) : null;
-  }
-
-  private static @Nullable Trace record(
-      Class<?> kind, boolean owns, Counted target, boolean watched) {
+    if (!watched && Accounts.all().isEmpty()) {
+      return null;
+    }
     // More than a close asks for, so that a call which fails later can close what it has opened.
     Headroom.require(Headroom.TO_CONTINUE * 3 / 2);
-    List<Set<Handle>> interested = interested();
-    return watched || !interested.isEmpty()
-        ? Handle.opened(kind, owns, target, interested, watched, new Site(new Throwable()))
-        : null;
+    return record(kind, owns, target, watched);
   }
 
   @Override
   public boolean followsAll() {
-    return ALL || (!Accounts.all().isEmpty() && !interested().isEmpty());
+    List<Ledger> open = Accounts.all();
+    for (Ledger ledger : open) {
+      if (ledger.followsEveryThread) {
+        return true;
+      }
+    }
+    return ALL || Accounts.current(open) != null;
   }
 
   @Override
@@ -77,9 +78,8 @@ public final class Recorder implements Observer {
       return; // The clean-up had room, so its failure is its own, and it counts as run.
     }
     try {
-      var target = new UnfinishedCleanUp(type);
-      var site = new Site(new Throwable());
-      Handle.opened(UNFINISHED, /* owns= */ false, target, interested(), ALL || SAMPLE, site);
+      record(
+          UNFINISHED, /* owns= */ false, new UnfinishedCleanUp(type), /* watched= */ ALL || SAMPLE);
     } catch (VirtualMachineError noRoom) {
       List<Ledger> open = Accounts.all();
       for (int i = 0; i < open.size(); i++) { // Even to find this thread's own may need memory.
@@ -98,8 +98,8 @@ public final class Recorder implements Observer {
     return Accounts.switchTo((Long) account);
   }
 
-  /** Returns where each ledger that follows this thread keeps its handles. */
-  private static List<Set<Handle>> interested() {
+  private static @Nullable Trace record(
+      Class<?> kind, boolean owns, Counted target, boolean watched) {
     List<Ledger> open = Accounts.all();
     List<Set<Handle>> interested = new ArrayList<>(open.size());
     Ledger account = Accounts.current(open);
@@ -108,7 +108,9 @@ public final class Recorder implements Observer {
         interested.add(ledger.open);
       }
     }
-    return interested;
+    return watched || !interested.isEmpty()
+        ? Handle.opened(kind, owns, target, interested, watched)
+        : null;
   }
 
   private static void checkMode() {

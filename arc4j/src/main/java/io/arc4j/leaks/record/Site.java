@@ -7,12 +7,7 @@ public final class Site {
   public final String thread = nameOf(Thread.currentThread());
 
   // A Throwable, which is cheap to take and large, until it is read. Then a Stack.
-  private volatile Object stack;
-
-  /** The caller takes the stack, because each frame of it costs time. */
-  Site(Throwable here) {
-    stack = here;
-  }
+  private volatile Object stack = new Throwable();
 
   public Stack stack() {
     Object current = stack;

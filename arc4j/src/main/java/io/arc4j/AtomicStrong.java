@@ -41,18 +41,7 @@ public final class AtomicStrong<T> implements Owner {
   /**
    * What the first {@link #read} of a value puts in its handle's place. See {@link ReaderSlots}.
    */
-  private static final class Stamped<T> {
-    final Strong<T> handle;
-    final long stamp = ReaderSlots.newStamp();
-
-    // A short cut. Transient tells a leak report that it owns nothing.
-    final transient @Nullable T value;
-
-    Stamped(Strong<T> handle) {
-      this.handle = handle;
-      this.value = handle.object.peekValue(); // Null only if the handle has left the variable.
-    }
-  }
+  private record Stamped<T>(Strong<T> handle, long stamp) {}
 
   // Null, an open Strong<T>, a Stamped<T>, or CLOSED, which is final.
   private volatile @Nullable Object slot;
@@ -113,9 +102,10 @@ public final class AtomicStrong<T> implements Owner {
         continue;
       }
       long stamp = stamped.stamp;
+      Strong<T> held = (Strong<T>) stamped.handle;
+      ControlBlock<T> object = held.object;
       int reader = ReaderSlots.tryEnter(stamp);
       if (reader == ReaderSlots.NONE) {
-        Strong<T> held = (Strong<T>) stamped.handle;
         Object result = held.tryUse(body);
         if (held.isMiss(result)) {
           continue;
@@ -127,7 +117,7 @@ public final class AtomicStrong<T> implements Owner {
       try {
         // A value that has just been replaced is safe too, if its writer has paid for this reader.
         if (slot == content || !ReaderSlots.tryLeave(reader, stamp)) {
-          result = body.apply((T) stamped.value);
+          result = body.apply(object.ownedValue());
           return (R) result;
         }
         reader = ReaderSlots.NONE;
@@ -138,8 +128,7 @@ public final class AtomicStrong<T> implements Owner {
         // No helper can hold these lines, because there may be no stack to call it.
         boolean wasLast = false;
         try {
-          wasLast =
-              reader != ReaderSlots.NONE && ReaderSlots.leave(reader, stamp, stamped.handle.object);
+          wasLast = reader != ReaderSlots.NONE && ReaderSlots.leave(reader, stamp, object);
         } catch (StackOverflowError noRoom) {
           ReaderSlots.WORDS[reader + ReaderSlots.MARK] = stamp;
           if (ReaderSlots.WORDS[reader] != stamp) {
@@ -147,7 +136,7 @@ public final class AtomicStrong<T> implements Owner {
           }
         }
         if (wasLast) {
-          Results.tearDownAfter(result, failure, stamped.handle.object);
+          Results.tearDownAfter(result, failure, object);
         }
       }
     }
@@ -321,7 +310,7 @@ public final class AtomicStrong<T> implements Owner {
               + ". Where that can happen, call load() and test for null.");
     }
     Startup.ensureReaders();
-    tryReplace(held, new Stamped<>(held));
+    tryReplace(held, new Stamped<>(held, ReaderSlots.newStamp()));
   }
 
   private static void payReaders(@Nullable Object content) {

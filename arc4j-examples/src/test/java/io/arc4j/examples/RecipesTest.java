@@ -55,12 +55,14 @@ class RecipesTest {
 
   private static long drain(OwningQueue<Strong<Block>> queue) throws InterruptedException {
     long bytes = 0;
-    while (queue.take() instanceof Strong<Block> next) {
-      try (next) {
+    while (true) {
+      try (Strong<Block> next = queue.take()) {
+        if (next == null) {
+          return bytes;
+        }
         bytes += next.get().byteSize();
       }
     }
-    return bytes;
   }
 
   @Test

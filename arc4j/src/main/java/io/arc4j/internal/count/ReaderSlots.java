@@ -88,7 +88,17 @@ public final class ReaderSlots {
 
   /** Gives a count to each reader of a value that the caller has taken out of its variable. */
   public static void pay(long stamp, ControlBlock<?> object) {
-    for (int first = STRIDE; first < WORDS.length; first += STRIDE) {
+    payLines(/* from= */ 1, LINES, stamp, object);
+  }
+
+  /** It halves a long range, because Lincheck takes a long loop for a livelock. */
+  private static void payLines(int from, int lines, long stamp, ControlBlock<?> object) {
+    if (lines > 8) {
+      payLines(from, lines / 2, stamp, object);
+      payLines(from + lines / 2, lines / 2, stamp, object);
+      return;
+    }
+    for (int first = from * STRIDE; first < (from + lines) * STRIDE; first += STRIDE) {
       for (int slot = first; slot < first + SLOTS_PER_LINE; slot++) {
         if ((long) WORD.getVolatile(WORDS, slot) == stamp) {
           pay(slot, stamp, object);

@@ -31,7 +31,7 @@
     <netty.version>4.2.21.Final</netty.version>
     <failIfNoTests>true</failIfNoTests>
     <!-- InvalidSnippet rejects external snippets, which javadoc checks instead. -->
-    <errorprone>-Xplugin:ErrorProne -Xep:InvalidSnippet:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
+    <errorprone>-Xplugin:ErrorProne -Xep:InvalidSnippet:OFF -XepOpt:Arc4j:Strict=true -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</nullaway>
     <no.nullaway>-Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</no.nullaway>
     <!-- The `format` profile turns the check into a rewrite. -->

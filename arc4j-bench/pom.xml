@@ -25,6 +25,13 @@
       <artifactId>arc4j</artifactId>
     </dependency>
     <dependency>
+      <!-- So that Maven builds the checks before it needs them. -->
+      <groupId>io.arc4j</groupId>
+      <artifactId>arc4j-errorprone</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
@@ -60,6 +67,11 @@
               <groupId>org.openjdk.jmh</groupId>
               <artifactId>jmh-generator-annprocess</artifactId>
               <version>${jmh.version}</version>
+            </path>
+            <path>
+              <groupId>io.arc4j</groupId>
+              <artifactId>arc4j-errorprone</artifactId>
+              <version>${project.version}</version>
             </path>
           </annotationProcessorPaths>
         </configuration>

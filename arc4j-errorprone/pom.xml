@@ -66,6 +66,7 @@
           <compilerArgs combine.children="append">
             <arg>-Xlint:-options</arg>
             <arg>--add-exports=${javac.package}.code=ALL-UNNAMED</arg>
+            <arg>--add-exports=${javac.package}.processing=ALL-UNNAMED</arg>
             <arg>--add-exports=${javac.package}.tree=ALL-UNNAMED</arg>
             <arg>--add-exports=${javac.package}.util=ALL-UNNAMED</arg>
           </compilerArgs>
@@ -74,7 +75,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>${javac.access}</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED ${javac.access}</argLine>
         </configuration>
       </plugin>
       <plugin>
@@ -85,6 +86,7 @@
         <configuration>
           <additionalOptions>
             <option>--add-exports=${javac.package}.code=ALL-UNNAMED</option>
+            <option>--add-exports=${javac.package}.processing=ALL-UNNAMED</option>
             <option>--add-exports=${javac.package}.tree=ALL-UNNAMED</option>
             <option>--add-exports=${javac.package}.util=ALL-UNNAMED</option>
           </additionalOptions>

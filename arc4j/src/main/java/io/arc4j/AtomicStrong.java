@@ -36,6 +36,7 @@ public final class AtomicStrong<T> implements Owner {
     static final VarHandle HANDLE =
         Fields.find(MethodHandles.lookup(), AtomicStrong.class, "slot", Object.class);
     static final Object CLOSED = new Object();
+    static final Object AGAIN = new Object();
   }
 
   /**
@@ -97,30 +98,26 @@ public final class AtomicStrong<T> implements Owner {
     requireNonNull(body, "body");
     while (true) {
       Object content = slot;
-      if (!(content instanceof Stamped<?> stamped)) {
-        stamp(content);
-        continue;
-      }
-      long stamp = stamped.stamp;
-      Strong<T> held = (Strong<T>) stamped.handle;
-      ControlBlock<T> object = held.object;
-      int reader = ReaderSlots.tryEnter(stamp);
+      int reader =
+          content instanceof Stamped<?> it ? ReaderSlots.tryEnter(it.stamp) : ReaderSlots.NONE;
       if (reader == ReaderSlots.NONE) {
-        Object result = held.tryUse(body);
-        if (held.isMiss(result)) {
+        Object result = readWithoutASlot(content, body);
+        if (result == Slot.AGAIN) {
           continue;
         }
         return (R) result;
       }
+      long stamp = ((Stamped<?>) content).stamp;
+      ControlBlock<T> object = ((Stamped<T>) content).handle.object;
+      // A value that has just been replaced is safe too, if its writer has paid for this reader.
+      if (slot != content && ReaderSlots.tryLeave(reader, stamp)) {
+        continue;
+      }
       Object result = null;
       Throwable failure = null;
       try {
-        // A value that has just been replaced is safe too, if its writer has paid for this reader.
-        if (slot == content || !ReaderSlots.tryLeave(reader, stamp)) {
-          result = body.apply(object.ownedValue());
-          return (R) result;
-        }
-        reader = ReaderSlots.NONE;
+        result = body.apply(object.ownedValue());
+        return (R) result;
       } catch (Throwable e) {
         failure = e;
         throw e;
@@ -128,7 +125,7 @@ public final class AtomicStrong<T> implements Owner {
         // No helper can hold these lines, because there may be no stack to call it.
         boolean wasLast = false;
         try {
-          wasLast = reader != ReaderSlots.NONE && ReaderSlots.leave(reader, stamp, object);
+          wasLast = ReaderSlots.leave(reader, stamp, object);
         } catch (StackOverflowError noRoom) {
           ReaderSlots.WORDS[reader + ReaderSlots.MARK] = stamp;
           if (ReaderSlots.WORDS[reader] != stamp) {
@@ -300,8 +297,14 @@ public final class AtomicStrong<T> implements Owner {
     return replaced;
   }
 
-  /** Makes one attempt to stamp the current value. Until then, no writer looks for readers. */
-  private void stamp(@Nullable Object content) {
+  /**
+   * Reads by a count, or stamps the value so that the next attempt can take a slot. Until a value
+   * has its stamp, no writer looks for readers.
+   *
+   * @return the body's result, or AGAIN
+   */
+  private <X extends Throwable> @Nullable Object readWithoutASlot(
+      @Nullable Object content, Use<? super T, ?, X> body) throws X {
     Strong<T> held = handleIn(content);
     if (held == null) {
       throw new IllegalStateException(
@@ -309,8 +312,13 @@ public final class AtomicStrong<T> implements Owner {
               + (content == null ? "empty" : "closed")
               + ". Where that can happen, call load() and test for null.");
     }
+    if (content instanceof Stamped) {
+      Object result = held.tryUse(body);
+      return held.isMiss(result) ? Slot.AGAIN : result;
+    }
     Startup.ensureReaders();
     tryReplace(held, new Stamped<>(held, ReaderSlots.newStamp()));
+    return Slot.AGAIN;
   }
 
   private static void payReaders(@Nullable Object content) {

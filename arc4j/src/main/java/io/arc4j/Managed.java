@@ -54,6 +54,11 @@ sealed class Managed<T> extends ControlBlock<T> {
   }
 
   @Override
+  protected final boolean hasOnlyDeinit() {
+    return getClass() == Managed.class;
+  }
+
+  @Override
   protected final Class<?> formerType() {
     return deinitThenType instanceof Class<?> type ? type : Object.class;
   }

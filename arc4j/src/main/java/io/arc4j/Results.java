@@ -58,7 +58,7 @@ final class Results {
       return;
     }
     try {
-      Teardown.run(object);
+      Teardown.loop(object); // Not run(), which would make every borrow too large to inline.
     } catch (RuntimeException | Error later) {
       discardAfter(later, result);
       throw later;

@@ -61,8 +61,8 @@ final class Startup {
     if (!areReadersReady) {
       Headroom.requireToInitialize();
       areReadersReady = true;
-      try (var variable = new AtomicStrong<>(Strong.of(Scope.open()))) {
-        var unused = variable.read(scope -> scope);
+      try (var variable = new AtomicStrong<>(Strong.immortal(""))) {
+        var unused = variable.read(value -> value);
       }
     }
   }

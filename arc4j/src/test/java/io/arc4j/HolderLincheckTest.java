@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.arc4j.Interleavings.Subject;
 import io.arc4j.internal.count.ReaderSlots;
 import io.arc4j.junit.LeakCheck;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Operation;
@@ -137,27 +136,23 @@ public class HolderLincheckTest {
     });
   }
 
-  /** The broken twin: a reader that takes a slot, and does not then read the variable again. */
+  /** The broken twin: a reader that has seen the value, takes a slot, and does not look again. */
   @Test
   void theHarnessCatchesAReaderThatDoesNotLookAgain() {
     assertThatThrownBy(() ->
             explore(() -> {
               var subject = new Subject();
               long stamp = ReaderSlots.newStamp();
-              var isCurrent = new AtomicBoolean(true);
               race(
                   () -> {
-                    if (isCurrent.get()) {
-                      int slot = ReaderSlots.tryEnter(stamp);
-                      boolean wasAlive = subject.deinits.get() == 0;
-                      ReaderSlots.leave(slot, stamp, subject.owner.object);
-                      Interleavings.check(wasAlive, "read a dead value");
-                    }
-                  },
-                  () -> {
-                    isCurrent.set(false);
                     ReaderSlots.pay(stamp, subject.owner.object);
                     subject.owner.close();
+                  },
+                  () -> {
+                    int slot = ReaderSlots.tryEnter(stamp);
+                    boolean wasAlive = subject.deinits.get() == 0;
+                    ReaderSlots.leave(slot, stamp, subject.owner.object);
+                    Interleavings.check(wasAlive, "read a dead value");
                   },
                   () -> {});
             }))

@@ -3,6 +3,7 @@ package io.arc4j.bench;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.arc4j.Consumed;
 import io.arc4j.Strong;
 import io.arc4j.offheap.Block;
 import io.arc4j.offheap.OffHeap;
@@ -134,7 +135,8 @@ public enum Allocator {
     return allocator.directBuffer(bytes).setLong(0, 1);
   }
 
-  private static Strong<Block> touch(Strong<Block> block) {
+  @SuppressWarnings("OwnerLeak") // A guard would add a move to what is timed.
+  private static Strong<Block> touch(@Consumed Strong<Block> block) {
     try (View view = View.confined(block)) {
       view.segment().set(JAVA_LONG, 0, 1);
     }

@@ -1,6 +1,7 @@
 package io.arc4j.bench;
 
 import io.arc4j.Confined;
+import io.arc4j.Consumed;
 import io.arc4j.Strong;
 import io.arc4j.Unowned;
 import io.arc4j.Weak;
@@ -16,6 +17,10 @@ import org.openjdk.jmh.infra.Blackhole;
 @Fork(1)
 @Warmup(iterations = 1)
 @Measurement(iterations = 1)
+@SuppressWarnings({
+  "UnclosedHandleField",
+  "HandleUseAfterClose"
+}) // Closed handles are what it weighs.
 public class Footprint extends Defaults {
   private final Resource resource = new Resource();
   private final Strong<Resource> strong = Strong.of(resource);
@@ -66,7 +71,7 @@ public class Footprint extends Defaults {
     }
   }
 
-  private static Object closed(Strong<Resource> handle) {
+  private static Object closed(@Consumed Strong<Resource> handle) {
     handle.close();
     return handle;
   }

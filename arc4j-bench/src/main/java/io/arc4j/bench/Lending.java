@@ -13,7 +13,11 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.TearDown;
 
 /** One thread takes a count of a buffer and reads it, and another gives the count up. */
-@SuppressWarnings("NullAway.Init") // JMH calls start.
+@SuppressWarnings({
+  "UnclosedHandleField",
+  "OwnerLeak",
+  "NullAway.Init"
+}) // The relay closes each view.
 public class Lending extends Defaults {
   private final Strong<Block> block = OffHeap.pooled(1 << 20).allocate(256);
   private final ByteBuf buffer = ByteBufAllocator.DEFAULT.directBuffer(256);

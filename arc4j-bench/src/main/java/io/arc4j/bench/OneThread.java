@@ -12,6 +12,7 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 
 /** One thread shares an object with itself, in each of the states that the object can be in. */
+@SuppressWarnings("UnclosedHandleField") // The state lasts as long as the JVM.
 public class OneThread extends Sharing {
 
   /** An object with a side table. */

@@ -9,6 +9,7 @@ import java.util.concurrent.BlockingQueue;
 import org.openjdk.jmh.annotations.Benchmark;
 
 /** Put a new owner in a queue, take it out, read through it and close it, on one thread. */
+@SuppressWarnings("UnclosedHandleField") // The state lasts as long as the JVM.
 public class Queues extends Defaults {
   private final Strong<Resource> shared = Strong.of(new Resource());
   private final BlockingQueue<Strong<Resource>> plain = new ArrayBlockingQueue<>(64);

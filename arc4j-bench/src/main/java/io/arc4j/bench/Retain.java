@@ -6,6 +6,7 @@ import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
 
 /** The plainest comparison, before and after {@link SlowPaths}. It also compiles for Java 17. */
+@SuppressWarnings("UnclosedHandleField") // The state lasts as long as the JVM.
 public class Retain extends Defaults {
   @Param({"false", "true"})
   public boolean afterSlowPaths;

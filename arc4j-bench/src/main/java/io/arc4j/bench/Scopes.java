@@ -11,6 +11,7 @@ public abstract class Scopes extends Defaults {
   Scope scope = Scope.open();
 
   void fill(int resources) {
+    scope.close();
     scope = Scope.open();
     var resource = new Resource();
     for (int i = 0; i < resources; i++) {

@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jmh.annotations.Benchmark;
 
 /** Become an owner of a live object, read it, and let go. Subclasses choose the threads. */
+@SuppressWarnings("UnclosedHandleField") // The state lasts as long as the JVM.
 public abstract class Sharing extends Seasoned {
   private final NettyCounted netty = new NettyCounted(new Resource());
   private final LuceneCounted lucene = new LuceneCounted(new Resource());

@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
  * application. Promotions, hand-offs, races and deinits are about as common here as plain closes;
  * exceptions come once a round. Overflow is left out: it takes a billion open handles.
  */
-@SuppressWarnings("UnnamedVariable") // It also compiles for Java 17.
+@SuppressWarnings({"HandleLeak", "OwnerLeak", "ClosingBorrowed"}) // It misuses handles on purpose.
 final class SlowPaths {
   private static final int ROUNDS = 200;
   private static final int OBJECTS = 200;
@@ -55,13 +55,13 @@ final class SlowPaths {
     Strong<Resource> parent = Strong.of(new Resource(), Resource::close, Resource::read);
     try (Unowned<Resource> unowned = parent.unowned();
         Weak<Resource> weak = parent.weak();
-        Strong<Resource> child = parent.child(unused -> new Resource())) {
+        Strong<Resource> child = parent.child(SlowPaths::another)) {
       unowned.load().close();
       requireNonNull(weak.load()).close();
       parent.move().close();
       parent.close();
       child.confine().close();
-      child.run(unused -> child.close());
+      child.run(value -> readAndClose(value, child));
       if (weak.load() != null) {
         throw new AssertionError("the parent outlived its owners");
       }
@@ -82,25 +82,31 @@ final class SlowPaths {
       variable.store(Strong.of(new Resource()));
       return variable;
     }
-    return variable.read(unused -> readNested(variable, depth - 1));
+    return variable.read(value -> readNested(variable, depth - 1).equals(value));
   }
 
   private static void misuse() {
-    Strong<Resource> broken =
-        Strong.of(
-            new Resource(),
-            unused -> {
-              throw new IllegalStateException();
-            });
-    expectFailure(() ->
-        broken.use(unused -> {
-          throw new IllegalStateException();
-        }));
+    Strong<Resource> broken = Strong.of(new Resource(), SlowPaths::fail);
+    expectFailure(() -> broken.use(SlowPaths::fail));
     Thread.currentThread().interrupt();
     expectFailure(broken::close);
     Thread.interrupted();
     expectFailure(broken::get);
     expectFailure(broken::retain);
+  }
+
+  private static Resource another(Resource parent) {
+    parent.read();
+    return new Resource();
+  }
+
+  private static void readAndClose(Resource value, Strong<Resource> handle) {
+    handle.close();
+    value.read();
+  }
+
+  private static Object fail(Resource value) {
+    throw new IllegalStateException("closed=" + value.closed);
   }
 
   private static void expectFailure(Runnable call) {

@@ -54,6 +54,7 @@ public class Tracking extends Defaults {
     final LeakTracker tracker = LeakTracker.start();
 
     @Setup
+    @SuppressWarnings("HandleLeak")
     public void leak() {
       for (int i = 0; i < handles / 2; i++) {
         var _ = Strong.of(List.of(Strong.of(new Resource())), _ -> {});

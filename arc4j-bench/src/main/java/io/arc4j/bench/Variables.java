@@ -19,6 +19,7 @@ import org.openjdk.jmh.annotations.Threads;
 /**
  * Read the current value of a variable that a writer could replace. Subclasses choose the threads.
  */
+@SuppressWarnings("UnclosedHandleField") // The state lasts as long as the JVM.
 public abstract class Variables extends Seasoned {
   final AtomicStrong<Resource> variable = new AtomicStrong<>(Strong.of(new Resource()));
   final Manager manager = new Manager();
@@ -87,7 +88,7 @@ public abstract class Variables extends Seasoned {
     public Object store() {
       return variable.read(old -> {
         variable.store(Strong.of(new Resource()));
-        return old;
+        return old.read();
       });
     }
   }

@@ -20,6 +20,7 @@ import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 
 /** Ways to reach native memory that is already there. */
+@SuppressWarnings("UnclosedHandleField") // The state lasts as long as the JVM.
 public class Views extends Defaults {
   private static final int MEBIBYTE = 1 << 20;
 

@@ -2,8 +2,11 @@ package io.arc4j.errorprone;
 
 import static com.google.errorprone.util.ASTHelpers.getSymbol;
 import static com.google.errorprone.util.ASTHelpers.getType;
+import static com.google.errorprone.util.ASTHelpers.isConsideredFinal;
 
 import com.google.errorprone.VisitorState;
+import com.google.errorprone.suppliers.Supplier;
+import com.google.errorprone.suppliers.Suppliers;
 import com.google.errorprone.util.ASTHelpers;
 import com.sun.source.tree.BlockTree;
 import com.sun.source.tree.ClassTree;
@@ -12,51 +15,68 @@ import com.sun.source.tree.ExpressionTree;
 import com.sun.source.tree.LambdaExpressionTree;
 import com.sun.source.tree.MethodInvocationTree;
 import com.sun.source.tree.MethodTree;
-import com.sun.source.tree.ReturnTree;
-import com.sun.source.tree.StatementTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.VariableTree;
 import com.sun.source.util.TreePath;
 import com.sun.source.util.TreePathScanner;
+import com.sun.source.util.TreeScanner;
+import com.sun.tools.javac.code.Symbol;
 import com.sun.tools.javac.code.Symbol.MethodSymbol;
-import io.arc4j.errorprone.Paths.Jumping;
-import io.arc4j.errorprone.World.Role;
+import com.sun.tools.javac.code.Symbol.VarSymbol;
+import com.sun.tools.javac.code.Type;
+import io.arc4j.errorprone.CallTable.Effect;
+import io.arc4j.errorprone.Status.Flag;
+import io.arc4j.errorprone.Status.Role;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import javax.lang.model.element.ElementKind;
+import org.checkerframework.errorprone.dataflow.cfg.ControlFlowGraph;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds each method, lambda and initialiser that touches a handle, and runs it from start to end.
- */
+/** Finds each method, lambda and initialiser that touches an owner, and has it analysed. */
 final class Bodies extends TreePathScanner<@Nullable Void, @Nullable Void> {
-  private final Effects effects;
+  private static final Supplier<Type> STRONG = Suppliers.typeFromString("io.arc4j.Strong");
+
+  private final Contract contract;
+  private final Summaries summaries;
+  private final Findings findings;
   private final VisitorState state;
 
-  private Bodies(Findings findings, VisitorState state) {
-    this.effects = new Effects(findings, state);
+  private Bodies(Contract contract, Findings findings, VisitorState state) {
+    this.contract = contract;
+    this.summaries = new Summaries(findings.unit, contract);
+    this.findings = findings;
     this.state = state;
   }
 
-  static void analyseAll(CompilationUnitTree unit, Findings findings, VisitorState state) {
-    new Bodies(findings, state).scan(unit, null);
+  /** The first check to ask about a file runs the analysis, for all of them. */
+  static Findings findingsIn(CompilationUnitTree unit, VisitorState state) {
+    Findings last = state.context.get(Findings.class);
+    if (last != null && last.unit.equals(unit)) {
+      return last;
+    }
+    var findings = new Findings(unit, state);
+    var contract = new Contract(state);
+    if (STRONG.get(state) != null && touchesOwner(unit, contract)) {
+      new Bodies(contract, findings, state).scan(unit, null);
+    }
+    state.context.put(Findings.class, (Findings) null); // A context refuses to replace a value.
+    state.context.put(Findings.class, findings);
+    return findings;
   }
 
   @Override
   public @Nullable Void visitClass(ClassTree tree, @Nullable Void unused) {
     for (Tree member : tree.getMembers()) {
-      if (member instanceof BlockTree block) {
-        analyse(block, Map.of(), /* returnsOwned= */ false, statements -> statements.run(block));
-      } else if (member instanceof VariableTree field && field.getInitializer() != null) {
-        analyse(
-            field,
-            Map.of(),
-            /* returnsOwned= */ false,
-            statements -> statements.expressions.handOn(field.getInitializer()));
+      if (member instanceof VariableTree field) {
+        checkField(field);
+      }
+      if ((member instanceof BlockTree
+              || (member instanceof VariableTree it && it.getInitializer() != null))
+          && touchesOwner(member, contract)) {
+        analyse(member, Map.of());
       }
     }
     return super.visitClass(tree, null);
@@ -65,31 +85,25 @@ final class Bodies extends TreePathScanner<@Nullable Void, @Nullable Void> {
   @Override
   public @Nullable Void visitMethod(MethodTree tree, @Nullable Void unused) {
     MethodSymbol method = getSymbol(tree);
-    // A record's constructor stores its parameters where we cannot see.
-    boolean storesAll = method.isConstructor() && method.owner.getKind() == ElementKind.RECORD;
-    Map<VariableTree, Role> roles = new LinkedHashMap<>();
+    Map<VariableTree, Status> parameters = new LinkedHashMap<>();
     for (VariableTree parameter : tree.getParameters()) {
-      if (Contract.isHandle(getType(parameter))) {
+      Type type = getType(parameter);
+      if (contract.isOwner(type)) {
         Role declared =
-            switch (Contract.passing(method, tree.getParameters().indexOf(parameter), state)) {
+            switch (contract.passing(method, tree.getParameters().indexOf(parameter))) {
               case CONSUMES -> Role.OWNED;
               case BORROWS -> Role.BORROWED;
               case UNKNOWN -> Role.EITHER;
             };
-        roles.put(parameter, storesAll ? Role.EITHER : declared);
+        // A record's constructor stores its parameters where we cannot see.
+        Role role = Summaries.isRecordConstructor(method) ? Role.EITHER : declared;
+        parameters.put(parameter, statusOf(type, role, Contract.isHandle(type)));
       }
     }
-    if (tree.getBody() != null && !ASTHelpers.isGeneratedConstructor(tree)) {
-      analyse(
-          tree,
-          roles,
-          !Contract.lends(method, state),
-          statements -> {
-            statements.run(tree.getBody());
-            if (storesAll) {
-              statements.expressions.forget(Set.copyOf(method.getParameters()));
-            }
-          });
+    if (tree.getBody() != null
+        && !ASTHelpers.isGeneratedConstructor(tree)
+        && (touchesOwner(tree, contract) || Contract.isClose(method) || method.isConstructor())) {
+      analyse(tree.getBody(), parameters);
     }
     return super.visitMethod(tree, null);
   }
@@ -98,90 +112,107 @@ final class Bodies extends TreePathScanner<@Nullable Void, @Nullable Void> {
   public @Nullable Void visitLambdaExpression(LambdaExpressionTree tree, @Nullable Void unused) {
     boolean isLent = false;
     if (getCurrentPath().getParentPath().getLeaf() instanceof MethodInvocationTree call) {
-      if (Contract.expectsFailure(getSymbol(call))) {
+      if (contract.table.has(getSymbol(call), Effect.EXPECTS_FAILURE)) {
         return null;
       }
-      isLent = Contract.lendsToFunction(getSymbol(call), call.getArguments().indexOf(tree));
+      isLent = contract.lendsToFunction(getSymbol(call), call.getArguments().indexOf(tree));
     }
-    Map<VariableTree, Role> roles = new LinkedHashMap<>();
+    Map<VariableTree, Status> parameters = new LinkedHashMap<>();
     for (VariableTree parameter : tree.getParameters()) {
-      if (isLent || Contract.isHandle(getType(parameter))) {
-        roles.put(parameter, isLent ? Role.BORROWED : Role.EITHER);
+      Type type = getType(parameter);
+      if (isLent || contract.isOwner(type)) {
+        Role role = isLent ? Role.BORROWED : Role.EITHER;
+        parameters.put(parameter, statusOf(type, role, isLent || Contract.isHandle(type)));
       }
     }
-    analyse(
-        tree,
-        roles,
-        /* returnsOwned= */ false,
-        statements -> {
-          if (!(tree.getBody() instanceof ExpressionTree result)) {
-            statements.run((StatementTree) tree.getBody());
-          } else if (ASTHelpers.isVoidType(
-              state.getTypes().findDescriptorType(getType(tree)).getReturnType(), state)) {
-            statements.discard(result);
-          } else {
-            statements.runReturn(result, result);
-          }
-        });
+    if (!parameters.isEmpty() || touchesOwner(tree, contract)) {
+      analyse(tree.getBody(), parameters);
+    }
     return super.visitLambdaExpression(tree, null);
   }
 
-  private void analyse(
-      Tree body,
-      Map<VariableTree, Role> parameters,
-      boolean returnsOwned,
-      Consumer<Statements> run) {
-    if (parameters.isEmpty() && !touchesHandle(body)) {
+  private void analyse(Tree code, Map<VariableTree, Status> parameters) {
+    var body = new Body(new TreePath(getCurrentPath(), code), contract, state);
+    ControlFlowGraph graph = Graph.of(body.path, state);
+    var steps = new Steps(graph, new Effects(body, contract, summaries, findings), state);
+    var start = new World();
+    parameters.forEach((tree, status) -> start.put(getSymbol(tree), start.create(tree, status)));
+    steps.fields.enter(start);
+    Flow.run(graph, start, steps, state);
+  }
+
+  /**
+   * Reports an instance field that keeps an owner, if nothing in the file closes it or hands it on.
+   */
+  private void checkField(VariableTree tree) {
+    VarSymbol field = getSymbol(tree);
+    if (field.isStatic()
+        || field.owner.getKind() == ElementKind.RECORD // Its accessor hands it on.
+        || !contract.isCloseable(field.type)
+        || Summaries.isManagedElsewhere(field)
+        || summaries.inFile.givesUp(field)) {
       return;
     }
-    var paths = new Paths();
-    parameters.forEach((parameter, role) ->
-        paths.each(world ->
-            world.write(getSymbol(parameter), world.create(parameter, role, /* lender= */ null))));
-    try {
-      run.accept(new Statements(new TreePath(getCurrentPath(), body), paths, effects, state));
-    } catch (Paths.TooComplex e) {
-      return; // What was found so far still stands.
-    }
-    for (World world : paths.take()) {
-      end(
-          world,
-          () ->
-              "by line "
-                  + effects.endLine(body)
-                  + (world.branch.isEmpty() ? "" : ", when " + world.branch));
-    }
-    for (Jumping leaving : paths.since(0)) {
-      Tree value =
-          leaving.jump().at() instanceof ReturnTree statement
-              ? statement.getExpression()
-              : leaving.jump().at();
-      if (leaving.jump().thrown() == null && value != null) {
-        effects.leave(leaving.world(), leaving.world().pop(), value, returnsOwned);
-      }
-      end(leaving.world(), () -> effects.describe(leaving.jump()));
+    boolean isHandle = Contract.isHandle(field.type);
+    List<ExpressionTree> values = summaries.valuesOf(field);
+    boolean isBasic =
+        values.stream().anyMatch(it -> isHandle ? mayBeOwned(it) : isDropIn(it))
+            && !summaries.inFile.mayGiveUp(field)
+            && field.getAnnotationMirrors().stream()
+                .map(it -> it.type.tsym.getSimpleName().toString())
+                .allMatch(Set.of("SuppressWarnings", "Nullable", "GuardedBy")::contains);
+    boolean isFurther =
+        contract.isOwner(field.type) && values.stream().anyMatch(summaries::isOwnedValue);
+    if (isBasic || isFurther) {
+      findings.add(Mistake.FIELD_NEVER_CLOSED, isBasic, tree, tree.getName());
     }
   }
 
-  private void end(World world, Supplier<String> how) {
-    world.variables.clear();
-    world.stack.clear();
-    effects.collect(world, how);
+  /** A parameter that is only borrowed is reported where it is stored. */
+  private boolean mayBeOwned(ExpressionTree value) {
+    Symbol symbol = getSymbol(value);
+    ExpressionTree initializer = summaries.initializerOf(symbol);
+    if (value instanceof MethodInvocationTree call) {
+      return !contract.lends(getSymbol(call)) && !Contract.isLibrary(getSymbol(call), "immortal");
+    } else if (Contract.isLocal(symbol) && initializer != null && isConsideredFinal(symbol)) {
+      return mayBeOwned(initializer);
+    }
+    return symbol != null && symbol.getKind() == ElementKind.PARAMETER
+        ? summaries.isOwnedValue(value)
+        : value.getKind() != Tree.Kind.NULL_LITERAL;
   }
 
-  private boolean touchesHandle(Tree body) {
-    var found = new AtomicBoolean();
-    Mentions.forEach(
-        body,
-        tree -> {
-          if (!found.get() && tree instanceof ExpressionTree) {
-            found.set(
-                Contract.isHandle(getType(tree))
-                    || (tree instanceof MethodInvocationTree call
-                        && Contract.isCloseable(getType(call), state)
-                        && Contract.lends(getSymbol(call), state)));
+  private static boolean isDropIn(ExpressionTree value) {
+    return value instanceof MethodInvocationTree call && Contract.isLibrary(getSymbol(call), "as");
+  }
+
+  private static Status statusOf(@Nullable Type type, Role role, boolean isBasic) {
+    return Status.of(role, isBasic)
+        .with(Flag.CONFINED, Contract.nameOf(type).equals("io.arc4j.Confined"));
+  }
+
+  private static boolean touchesOwner(Tree code, Contract contract) {
+    return Boolean.TRUE.equals(
+        new TreeScanner<@Nullable Boolean, @Nullable Void>() {
+          @Override
+          public @Nullable Boolean scan(@Nullable Tree tree, @Nullable Void unused) {
+            if (tree instanceof ExpressionTree) {
+              Type type = getType(tree);
+              if (contract.isOwner(type)
+                  || contract.holdsOwners(type)
+                  || (tree instanceof MethodInvocationTree call
+                      && contract.isCloseable(type)
+                      && contract.lends(getSymbol(call)))) {
+                return true;
+              }
+            }
+            return super.scan(tree, null);
           }
-        });
-    return found.get();
+
+          @Override
+          public Boolean reduce(@Nullable Boolean first, @Nullable Boolean second) {
+            return Boolean.TRUE.equals(first) || Boolean.TRUE.equals(second);
+          }
+        }.scan(code, null));
   }
 }

@@ -1,190 +1,248 @@
 package io.arc4j.errorprone;
 
+import static com.google.common.collect.Iterables.getLast;
 import static com.google.errorprone.util.ASTHelpers.constValue;
-import static com.google.errorprone.util.ASTHelpers.getReceiver;
 import static com.google.errorprone.util.ASTHelpers.getSymbol;
 import static com.google.errorprone.util.ASTHelpers.getType;
-import static com.google.errorprone.util.ASTHelpers.stripParentheses;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import com.google.errorprone.VisitorState;
-import com.sun.source.tree.BinaryTree;
 import com.sun.source.tree.BindingPatternTree;
+import com.sun.source.tree.CaseTree;
 import com.sun.source.tree.ExpressionTree;
-import com.sun.source.tree.IdentifierTree;
-import com.sun.source.tree.InstanceOfTree;
-import com.sun.source.tree.MethodInvocationTree;
+import com.sun.source.tree.SwitchTree;
 import com.sun.source.tree.Tree;
-import com.sun.source.tree.UnaryTree;
-import com.sun.tools.javac.code.Symbol;
 import com.sun.tools.javac.code.Type;
 import io.arc4j.errorprone.World.Cell;
 import io.arc4j.errorprone.World.Plain;
 import io.arc4j.errorprone.World.Value;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import javax.lang.model.type.TypeKind;
-import org.jspecify.annotations.Nullable;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.checkerframework.errorprone.dataflow.cfg.ControlFlowGraph;
+import org.checkerframework.errorprone.dataflow.cfg.node.BinaryOperationNode;
+import org.checkerframework.errorprone.dataflow.cfg.node.CaseNode;
+import org.checkerframework.errorprone.dataflow.cfg.node.ConditionalAndNode;
+import org.checkerframework.errorprone.dataflow.cfg.node.ConditionalNotNode;
+import org.checkerframework.errorprone.dataflow.cfg.node.ConditionalOrNode;
+import org.checkerframework.errorprone.dataflow.cfg.node.EqualToNode;
+import org.checkerframework.errorprone.dataflow.cfg.node.InstanceOfNode;
+import org.checkerframework.errorprone.dataflow.cfg.node.LocalVariableNode;
+import org.checkerframework.errorprone.dataflow.cfg.node.Node;
+import org.checkerframework.errorprone.dataflow.cfg.node.NotEqualNode;
 
 /**
- * Splits the worlds by the outcome of a condition. It remembers an outcome that the method tests
- * again, so that `if (x) a.close(); ... if (!x) a.close();` has two paths and not four.
+ * Splits a world by the outcome of a condition. It remembers an outcome that the method tests
+ * again, so that {@code if (x) a.close(); ... if (!x) a.close();} has two paths and not four.
  */
 final class Conditions {
-  private final Paths paths;
-  private final Expressions expressions;
   private final Effects effects;
-  private final VisitorState state;
+  private final Body body;
 
-  // How often each comparison or call that gives a boolean stands in the method.
-  private final Map<Object, Integer> occurrences = new HashMap<>();
+  // The left operands of && and ||, whose outcomes are needed again where their paths meet.
+  private final Set<Node> neededAgain = Collections.newSetFromMap(new IdentityHashMap<>());
 
-  Conditions(Tree body, Paths paths, Expressions expressions, Effects effects, VisitorState state) {
-    this.paths = paths;
-    this.expressions = expressions;
+  Conditions(ControlFlowGraph graph, Effects effects) {
     this.effects = effects;
-    this.state = state;
-    keysIn(body).forEach(key -> occurrences.merge(key, 1, Integer::sum));
+    this.body = effects.body;
+    for (Node node : graph.getAllNodes()) {
+      if (node instanceof ConditionalAndNode || node instanceof ConditionalOrNode) {
+        neededAgain.add(((BinaryOperationNode) node).getLeftOperand());
+      }
+    }
   }
 
-  /** Returns what a world's facts would call each boolean expression in the code. */
-  List<Object> keysIn(Tree code) {
-    List<Object> keys = new ArrayList<>();
-    Mentions.forEach(
-        code,
-        tree -> {
-          if (tree instanceof ExpressionTree expression && isBoolean(getType(expression))) {
-            keys.add(keyOf(expression));
+  /** Gives the world to {@code next} once for each way that the branch can go. */
+  void branch(World world, Node condition, BiConsumer<World, Boolean> next) {
+    if (condition instanceof CaseNode clause && isLastOfAnEnum(clause.getTree())) {
+      next.accept(world, true);
+      return;
+    }
+    decide(
+        world,
+        condition,
+        (decided, outcome) -> {
+          if (neededAgain.contains(condition)) {
+            decided.give(condition, Plain.of(outcome));
           }
+          next.accept(decided, outcome);
         });
-    return keys;
   }
 
-  static boolean isBoolean(@Nullable Type type) {
-    return type != null && type.getKind() == TypeKind.BOOLEAN;
-  }
-
-  /** Leaves the worlds in which the condition is true, and returns those in which it is false. */
-  List<World> test(ExpressionTree condition) {
-    ExpressionTree tree = stripParentheses(condition);
-    Boolean constant = constValue(tree, Boolean.class);
-    if (constant != null) {
-      return constant ? List.of() : paths.take();
-    }
-    return switch (tree.getKind()) {
-      case LOGICAL_COMPLEMENT -> invert(test(((UnaryTree) tree).getExpression()));
-      case CONDITIONAL_AND -> both((BinaryTree) tree, /* negated= */ false);
-      case CONDITIONAL_OR -> invert(both((BinaryTree) tree, /* negated= */ true));
-      default -> isNegated(tree) ? invert(testAtom(tree)) : testAtom(tree);
-    };
-  }
-
-  private List<World> both(BinaryTree tree, boolean negated) {
-    List<World> failed = new ArrayList<>();
-    for (ExpressionTree operand : List.of(tree.getLeftOperand(), tree.getRightOperand())) {
-      failed.addAll(negated ? invert(test(operand)) : test(operand));
-    }
-    return failed;
-  }
-
-  private List<World> invert(List<World> falseWorlds) {
-    List<World> trueWorlds = paths.take();
-    paths.join(falseWorlds);
-    return trueWorlds;
-  }
-
-  /** Tests a condition in its positive form: `a == b` for `a != b`, and so on. */
-  private List<World> testAtom(ExpressionTree atom) {
-    ExpressionTree subject = subjectOf(atom);
-    expressions.evaluate(subject == null ? atom : subject);
-    Object key = keyOf(atom);
-    boolean remember = key instanceof Symbol || occurrences.getOrDefault(key, 0) > 1;
-    List<World> failed = new ArrayList<>();
-    List<World> passed = new ArrayList<>();
-    for (World before : paths.take()) {
-      for (boolean outcome : new boolean[] {true, false}) {
-        World world = before.copy();
-        Value value = world.pop();
-        boolean isDecidedByValue = subject != null && value != Plain.UNKNOWN;
-        if (isDecidedByValue
-            ? assume(world, atom, value, outcome)
-            : world.facts.getOrDefault(key, outcome) == outcome) {
-          if (remember && !isDecidedByValue) {
-            world.facts.put(key, outcome);
-          }
-          world.branch = effects.quote(atom) + " is " + (outcome != isNegated(atom));
-          (outcome ? passed : failed).add(world);
-        }
+  /** Runs a node if it is a logical operator or a test of an owner, and returns whether it was. */
+  boolean tryRun(World world, Node node, Consumer<World> next) {
+    BiConsumer<World, Boolean> finish =
+        (decided, outcome) -> {
+          decided.give(node, Plain.of(outcome));
+          next.accept(decided);
+        };
+    if (node instanceof ConditionalNotNode not) {
+      decide(world, not.getOperand(), (decided, outcome) -> finish.accept(decided, !outcome));
+    } else if (node instanceof ConditionalAndNode || node instanceof ConditionalOrNode) {
+      var operator = (BinaryOperationNode) node;
+      boolean shortCut = node instanceof ConditionalOrNode;
+      if (world.values.remove(World.Operand.of(operator.getLeftOperand())) == Plain.of(shortCut)) {
+        finish.accept(world, shortCut);
+      } else {
+        decide(world, operator.getRightOperand(), finish);
       }
+    } else if (node instanceof EqualToNode || node instanceof NotEqualNode) {
+      compare(world, (BinaryOperationNode) node, finish, next);
+    } else if (node instanceof InstanceOfNode test) {
+      testType(world, test, finish, next);
+    } else {
+      return false;
     }
-    paths.join(passed);
-    return failed;
-  }
-
-  /** Applies what an outcome says of its subject. Returns false if the outcome is impossible. */
-  private boolean assume(World world, ExpressionTree atom, Value value, boolean outcome) {
-    boolean isAbsent = atom instanceof BinaryTree == outcome; // Null, closed, or of another type.
-    if (value == Plain.NULL) {
-      return isAbsent;
-    } else if (!isAbsent) {
-      if (atom instanceof InstanceOfTree test
-          && test.getPattern() instanceof BindingPatternTree binding) {
-        world.write(getSymbol(binding.getVariable()), value);
-      }
-      return !(atom instanceof MethodInvocationTree
-          && value instanceof Cell cell
-          && world.status(cell).endedAt() != null);
-    }
-    world.replace(value, atom instanceof BinaryTree ? Plain.NULL : Plain.UNKNOWN);
     return true;
   }
 
-  /** Returns the x of `x == null`, `x instanceof T` and `x.isOpen()`. */
-  private static @Nullable ExpressionTree subjectOf(ExpressionTree atom) {
-    if (atom instanceof BinaryTree test) {
-      if (test.getRightOperand().getKind() == Tree.Kind.NULL_LITERAL) {
-        return test.getLeftOperand();
-      }
-      return test.getLeftOperand().getKind() == Tree.Kind.NULL_LITERAL
-          ? test.getRightOperand()
-          : null;
-    } else if (atom instanceof InstanceOfTree test) {
-      return test.getExpression();
-    }
-    return atom instanceof MethodInvocationTree call
-            && Contract.isLibrary(getSymbol(call), "isOpen")
-        ? getReceiver(call)
-        : null;
+  /** Splits on a call of isOpen(). */
+  void testOpen(World world, Node call, Cell handle, Consumer<World> next) {
+    split(
+        world,
+        call,
+        (decided, isOpen) -> {
+          if (!isOpen) {
+            decided.replace(handle, Plain.UNKNOWN);
+          } else if (decided.status(handle).endedAt() != null) {
+            return;
+          }
+          decided.give(call, Plain.of(isOpen));
+          next.accept(decided);
+        });
   }
 
-  private static boolean isNegated(ExpressionTree atom) {
+  /** Whether deciding a condition now would tell a later test anything. */
+  boolean isTestedAgain(Node condition) {
+    Tree tree = condition.getTree();
+    return body.pathTo(tree) != null && body.placesOf(body.keyOf(requireNonNull(tree))).size() > 1;
+  }
+
+  void decide(World world, Node condition, BiConsumer<World, Boolean> next) {
+    Tree tree = condition.getTree();
+    Value value = world.take(condition);
+    Boolean constant = tree == null ? null : constValue(tree, Boolean.class);
+    if (value == Plain.TRUE || value == Plain.FALSE || constant != null) {
+      if (condition instanceof LocalVariableNode) {
+        noteBranch(world, condition, value == Plain.TRUE);
+      }
+      next.accept(world, constant == null ? value == Plain.TRUE : constant);
+    } else if (condition instanceof LocalVariableNode local) {
+      split(
+          world,
+          condition,
+          (decided, outcome) -> {
+            decided.put(local.getElement(), Plain.of(outcome));
+            next.accept(decided, outcome);
+          });
+    } else if (tree != null && isTestedAgain(condition)) {
+      String key = body.keyOf(tree);
+      split(
+          world,
+          condition,
+          (decided, outcome) -> {
+            boolean positive = outcome != isNegated(tree);
+            if (requireNonNullElse(decided.facts.put(key, positive), positive) == positive) {
+              next.accept(decided, outcome);
+            }
+          });
+    } else {
+      split(world, condition, next);
+    }
+  }
+
+  void split(World world, Node condition, BiConsumer<World, Boolean> next) {
+    World other = world.copy();
+    noteBranch(world, condition, true);
+    next.accept(world, true);
+    noteBranch(other, condition, false);
+    next.accept(other, false);
+  }
+
+  private void noteBranch(World world, Node condition, boolean outcome) {
+    if (condition.getTree() instanceof ExpressionTree tree && body.pathTo(tree) != null) {
+      world.branch = tree;
+      world.branchOutcome = outcome;
+    }
+  }
+
+  private void compare(
+      World world,
+      BinaryOperationNode test,
+      BiConsumer<World, Boolean> finish,
+      Consumer<World> next) {
+    Value left = world.take(test.getLeftOperand());
+    Value right = world.take(test.getRightOperand());
+    boolean ifEqual = test instanceof EqualToNode;
+    Value subject = left == Plain.NULL ? right : left;
+    if (left != Plain.NULL && right != Plain.NULL) {
+      // They may be one owner, which we would count twice.
+      if (effects.contract.isOwner((Type) test.getLeftOperand().getType())
+          && effects.contract.isOwner((Type) test.getRightOperand().getType())) {
+        effects.handOn(world, left);
+        effects.handOn(world, right);
+        world.replace(left, Plain.UNKNOWN);
+        world.replace(right, Plain.UNKNOWN);
+      }
+      next.accept(world);
+    } else if (subject == Plain.NULL) {
+      finish.accept(world, ifEqual);
+    } else if (subject instanceof Cell) {
+      split(
+          world,
+          test,
+          (decided, outcome) -> {
+            if (outcome == ifEqual) {
+              decided.replace(subject, Plain.NULL);
+            }
+            finish.accept(decided, outcome);
+          });
+    } else if (subject
+        == Plain.TRUE) { // What an offer that returns its occupant gives if it fails.
+      finish.accept(world, !ifEqual);
+    } else {
+      next.accept(world);
+    }
+  }
+
+  private void testType(
+      World world, InstanceOfNode test, BiConsumer<World, Boolean> finish, Consumer<World> next) {
+    Value subject = world.take(test.getOperand());
+    if (subject == Plain.NULL) {
+      finish.accept(world, false);
+    } else if (subject instanceof Cell) {
+      split(
+          world,
+          test,
+          (decided, outcome) -> {
+            Tree pattern = test.getTree().getPattern();
+            if (outcome && pattern instanceof BindingPatternTree binding) {
+              decided.write(getSymbol(binding.getVariable()), subject);
+            } else if (!outcome || pattern != null) {
+              decided.replace(subject, Plain.UNKNOWN);
+            }
+            finish.accept(decided, outcome);
+          });
+    } else {
+      next.accept(world);
+    }
+  }
+
+  /** A switch that lists an enum's constants is taken to list them all. */
+  private boolean isLastOfAnEnum(CaseTree clause) {
+    return requireNonNull(body.pathTo(clause)).getParentPath().getLeaf()
+            instanceof SwitchTree choice
+        && requireNonNull(getType(choice.getExpression())).tsym.isEnum()
+        && getLast(choice.getCases()).equals(clause)
+        && choice.getCases().stream().noneMatch(it -> it.getExpressions().isEmpty());
+  }
+
+  private static boolean isNegated(Tree atom) {
     return switch (atom.getKind()) {
       case NOT_EQUAL_TO, GREATER_THAN_EQUAL, LESS_THAN_EQUAL -> true;
       default -> false;
     };
-  }
-
-  /** The same for a comparison and for its opposite. */
-  private Object keyOf(ExpressionTree atom) {
-    if (atom instanceof IdentifierTree variable && Contract.isLocal(getSymbol(variable))) {
-      return requireNonNull(getSymbol(variable));
-    }
-    if (!(atom instanceof BinaryTree comparison)) {
-      return String.valueOf(state.getSourceForNode(atom));
-    }
-    Tree.Kind positive =
-        switch (comparison.getKind()) {
-          case NOT_EQUAL_TO -> Tree.Kind.EQUAL_TO;
-          case GREATER_THAN_EQUAL -> Tree.Kind.LESS_THAN;
-          case LESS_THAN_EQUAL -> Tree.Kind.GREATER_THAN;
-          default -> comparison.getKind();
-        };
-    return state.getSourceForNode(comparison.getLeftOperand())
-        + " "
-        + positive
-        + " "
-        + state.getSourceForNode(comparison.getRightOperand());
   }
 }

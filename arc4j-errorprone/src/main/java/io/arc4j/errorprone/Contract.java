@@ -8,14 +8,18 @@ import com.sun.tools.javac.code.Symbol;
 import com.sun.tools.javac.code.Symbol.MethodSymbol;
 import com.sun.tools.javac.code.Symbol.VarSymbol;
 import com.sun.tools.javac.code.Type;
+import io.arc4j.errorprone.CallTable.Effect;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import javax.lang.model.type.TypeKind;
 import org.jspecify.annotations.Nullable;
 
 /** What types and signatures say about ownership. */
 final class Contract {
-  // A consuming call moves these, so that the caller's reads as closed. It leaves others as they
-  // are.
+  // A consuming call moves these, so that the caller's reads as closed. It simply takes the others.
   private static final Set<String> MOVABLE =
       Set.of(
           "io.arc4j.Strong",
@@ -31,38 +35,24 @@ final class Contract {
           "io.arc4j.offheap.View",
           "io.arc4j.offheap.NativeStack");
 
-  private static final Set<String> ENDS_RECEIVER = Set.of("close", "move", "transfer", "deinitOn");
-  private static final Set<String> ADDS_OWNER =
-      Set.of("retain", "tryRetain", "child", "project", "as", "confine", "share");
-  private static final Set<String> WORKS_WHEN_CLOSED =
-      Set.of(
-          "close",
-          "isOpen",
-          "isClosed",
-          "tryRetain",
-          "counts",
-          "sharesCountsWith",
-          "cancel",
-          "toString",
-          "equals",
-          "hashCode",
-          "getClass");
-  private static final Set<String> RETURNS_ARGUMENT =
-      Set.of("requireNonNull", "checkNotNull", "verifyNotNull");
-  private static final Set<String> LENDS_TO_FUNCTION =
-      Set.of(
-          "use", "run", "child", "project", "build", "cyclic", "submit", "read", "lend", "then",
-          "during");
-
-  /** What a call does with a handle that it is given. */
+  /** What a call does with an owner that it is given. */
   enum Passing {
     BORROWS,
     CONSUMES,
     UNKNOWN
   }
 
-  private Contract() {}
+  final CallTable table;
 
+  private final Map<Symbol, Boolean> owners = new HashMap<>();
+  private final VisitorState state;
+
+  Contract(VisitorState state) {
+    this.table = new CallTable(state);
+    this.state = state;
+  }
+
+  /** Whether it is one of the library's own owners. */
   static boolean isHandle(@Nullable Type type) {
     return isMovable(type) || UNMOVABLE.contains(nameOf(type));
   }
@@ -75,11 +65,39 @@ final class Contract {
     return nameOf(type).equals("io.arc4j.Scope");
   }
 
-  static boolean isSegment(@Nullable Type type) {
-    return nameOf(type).equals("java.lang.foreign.MemorySegment");
+  /** Whether a user can call move(). */
+  static boolean canMove(@Nullable Type type) {
+    return isScope(type) || nameOf(type).matches("io.arc4j.Strong");
   }
 
-  static boolean isCloseable(@Nullable Type type, VisitorState state) {
+  static boolean canRetain(@Nullable Type type) {
+    return isMovable(type) && !isScope(type);
+  }
+
+  /** Whether it is a handle, or a class that implements Owner. */
+  boolean isOwner(@Nullable Type type) {
+    return type != null
+        && type.getKind() == TypeKind.DECLARED
+        && owners.computeIfAbsent(
+            type.tsym, it -> isHandle(it.type) || hasSupertype(it.type, "io.arc4j.Owner"));
+  }
+
+  /** Whether it is a collection, a map or the like whose elements are owners. */
+  boolean holdsOwners(@Nullable Type type) {
+    return type != null
+        && type.getKind() == TypeKind.DECLARED
+        && !isOwner(type)
+        && !type.getTypeArguments().isEmpty()
+        && isOwner(state.getTypes().wildUpperBound(type.getTypeArguments().last()));
+  }
+
+  boolean hasSupertype(@Nullable Type type, String name) {
+    return type != null
+        && type.getKind() == TypeKind.DECLARED
+        && state.getTypes().closure(type).stream().anyMatch(it -> nameOf(it).equals(name));
+  }
+
+  boolean isCloseable(@Nullable Type type) {
     return isSubtype(type, state.getSymtab().autoCloseableType, state);
   }
 
@@ -87,102 +105,99 @@ final class Contract {
     return method.name.contentEquals(name) && isHandle(method.owner.type);
   }
 
-  /**
-   * Whether the caller owns a handle afterwards. A generic result, like a list's, may be either.
-   */
-  static boolean givesHandle(MethodSymbol method, VisitorState state) {
+  static boolean isClose(MethodSymbol method) {
+    return method.name.contentEquals("close") && method.getParameters().isEmpty();
+  }
+
+  /** Whether the caller owns the result. A generic result, like a list's, may be either. */
+  boolean givesOwner(MethodSymbol method) {
     if (method.isConstructor()) {
-      return isHandle(method.owner.type);
+      return isOwner(method.owner.type);
     }
     return isLibrary(method, "as")
-        || (isHandle(method.getReturnType())
+        || (isOwner(method.getReturnType())
             && !isLibrary(method, "immortal")
             && !isRecordAccessor(method)
-            && !lends(method, state));
+            && !lends(method));
   }
 
-  static boolean lends(MethodSymbol method, VisitorState state) {
-    return withOverridden(method, state).anyMatch(each -> isMarked(each, "io.arc4j.Borrowed"));
+  boolean lends(MethodSymbol method) {
+    return withOverridden(method).anyMatch(Contract::isBorrowed);
   }
 
-  static Passing passing(MethodSymbol method, int argument, VisitorState state) {
+  static boolean isBorrowed(Symbol symbol) {
+    return isMarked(symbol, "io.arc4j.Borrowed");
+  }
+
+  Passing passing(MethodSymbol method, int argument) {
     int index = Math.min(argument, method.getParameters().size() - 1);
     if (index < 0) {
       return Passing.UNKNOWN;
-    } else if (withOverridden(method, state)
+    } else if (withOverridden(method)
         .anyMatch(each -> isMarked(each.getParameters().get(index), "io.arc4j.Consumed"))) {
       return Passing.CONSUMES;
     }
-    // A type variable, here or in what this overrides, was not written with handles in mind.
-    boolean declaresHandle =
-        withOverridden(method, state)
-            .allMatch(each -> isHandle(each.getParameters().get(index).type));
-    return declaresHandle ? Passing.BORROWS : Passing.UNKNOWN;
+    // A type variable, here or in what this overrides, was not written with owners in mind. Nor
+    // does
+    // a parameter of type Owner say much, since closing is all that can be done with it.
+    boolean declaresOwner =
+        withOverridden(method)
+            .map(each -> each.getParameters().get(index).type)
+            .allMatch(type -> isOwner(type) && !nameOf(type).equals("io.arc4j.Owner"));
+    return declaresOwner ? Passing.BORROWS : Passing.UNKNOWN;
   }
 
   /**
    * The same, for a caller. Constructors so often keep what they are given that few will say so.
    */
-  static Passing passingAtCall(MethodSymbol method, int argument, VisitorState state) {
-    Passing declared = passing(method, argument, state);
+  Passing passingAtCall(MethodSymbol method, int argument) {
+    Passing declared = passing(method, argument);
     boolean mayKeep = method.isConstructor() && !isHandle(method.owner.type);
     return declared == Passing.BORROWS && mayKeep ? Passing.UNKNOWN : declared;
   }
 
-  static boolean endsReceiver(MethodSymbol method) {
-    return ENDS_RECEIVER.contains(method.name.toString())
-        && (isHandle(method.owner.type) || isClose(method));
-  }
-
-  static boolean isClose(MethodSymbol method) {
-    return method.name.contentEquals("close") && method.getParameters().isEmpty();
-  }
-
-  static boolean addsOwner(MethodSymbol method) {
-    return ADDS_OWNER.contains(method.name.toString()) && isHandle(method.owner.type);
-  }
-
-  static boolean worksWhenClosed(MethodSymbol method) {
-    // A closed variable loads null, and a closed queue is empty.
-    return WORKS_WHEN_CLOSED.contains(method.name.toString())
-        || (nameOf(method.owner.type).equals("io.arc4j.OwningQueue")
-            && !method.name.contentEquals("put"))
-        || (method.name.contentEquals("load") && !isMovable(method.owner.type));
-  }
-
-  static boolean returnsArgument(MethodSymbol method) {
-    return method.isStatic()
-        && RETURNS_ARGUMENT.contains(method.name.toString())
-        && !method.getParameters().isEmpty();
+  boolean endsReceiver(MethodSymbol method) {
+    return isClose(method) || table.has(method, Effect.ENDS_RECEIVER);
   }
 
   /** Whether a lambda in this position is lent its argument. A deinit or a sink is given it. */
-  static boolean lendsToFunction(MethodSymbol method, int argument) {
-    return (isHandle(method.owner.type) || nameOf(method.owner.type).equals("io.arc4j.Handoff"))
-        && LENDS_TO_FUNCTION.contains(method.name.toString())
+  boolean lendsToFunction(MethodSymbol method, int argument) {
+    return table.has(method, Effect.LENDS_TO_FUNCTION)
+        && argument >= 0
         && !nameOf(method.getParameters().get(argument).type).equals("io.arc4j.Deinit");
   }
 
-  /**
-   * Whether it is one of a test library's, whose lambda is meant to throw before it takes a handle.
-   */
-  static boolean expectsFailure(MethodSymbol method) {
-    return method
-        .name
-        .toString()
-        .matches("(assert|expect)Throws.*|(assertThat|is)ThrownBy|catchThrowable.*");
+  boolean returnsValue(Type function) {
+    return !ASTHelpers.isVoidType(
+        state.getTypes().findDescriptorType(function).getReturnType(), state);
+  }
+
+  /** Returns what the close of a try-with-resources statement's resource declares. */
+  List<Type> thrownByClose(Type resource) {
+    for (Type level : state.getTypes().closure(resource)) {
+      for (Symbol member : level.tsym.members().getSymbols()) {
+        if (member instanceof MethodSymbol method && isClose(method)) {
+          return state.getTypes().memberType(resource, method).getThrownTypes();
+        }
+      }
+    }
+    return List.of();
   }
 
   static boolean isLocal(@Nullable Symbol symbol) {
     return symbol instanceof VarSymbol && !symbol.getKind().isField();
   }
 
-  private static boolean isRecordAccessor(MethodSymbol method) {
+  static boolean isRecordAccessor(MethodSymbol method) {
     return method.enclClass().getRecordComponents().stream()
         .anyMatch(component -> component.name.equals(method.name));
   }
 
-  private static Stream<MethodSymbol> withOverridden(MethodSymbol method, VisitorState state) {
+  static String nameOf(@Nullable Type type) {
+    return type == null || type.tsym == null ? "" : type.tsym.getQualifiedName().toString();
+  }
+
+  private Stream<MethodSymbol> withOverridden(MethodSymbol method) {
     Stream<MethodSymbol> self = Stream.of(method);
     return method.isStatic() || method.isConstructor()
         ? self
@@ -192,9 +207,5 @@ final class Contract {
   private static boolean isMarked(Symbol symbol, String annotation) {
     return symbol.getAnnotationMirrors().stream()
         .anyMatch(mirror -> nameOf(mirror.type).equals(annotation));
-  }
-
-  private static String nameOf(@Nullable Type type) {
-    return type == null || type.tsym == null ? "" : type.tsym.getQualifiedName().toString();
   }
 }

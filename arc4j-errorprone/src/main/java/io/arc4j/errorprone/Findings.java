@@ -1,57 +1,65 @@
 package io.arc4j.errorprone;
 
+import static com.google.errorprone.util.ASTHelpers.getStartPosition;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.errorprone.VisitorState;
 import com.sun.source.tree.CompilationUnitTree;
+import com.sun.source.tree.StatementTree;
+import com.sun.source.tree.ThrowTree;
 import com.sun.source.tree.Tree;
+import com.sun.source.tree.TryTree;
 import com.sun.source.tree.VariableTree;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
-/** What the flow analysis finds in one file. The first check to ask runs it, for all four. */
+/** What the analysis finds in one file. */
 final class Findings {
-  private final CompilationUnitTree unit;
-  private final Map<Class<?>, Map<Tree, String>> byCheck = new HashMap<>();
-  private final Set<Tree> handedOn = new HashSet<>();
+  record Finding(Mistake mistake, boolean isBasic, String message) {}
 
-  Findings(CompilationUnitTree unit) {
+  final CompilationUnitTree unit;
+  final boolean isStrict;
+
+  private final VisitorState state;
+  private final Map<String, Map<Tree, Finding>> byCheck = new HashMap<>();
+  private final Set<Tree> outliving = new HashSet<>();
+
+  Findings(CompilationUnitTree unit, VisitorState state) {
     this.unit = unit;
+    this.state = state;
+    this.isStrict = state.errorProneOptions().getFlags().getBoolean("Arc4j:Strict").orElse(false);
   }
 
-  static Findings in(CompilationUnitTree unit, VisitorState state) {
-    Findings last = state.context.get(Findings.class);
-    if (last != null && last.unit.equals(unit)) {
-      return last;
+  /** Keeps the first message for each place. An error there takes the place of its warning. */
+  void add(Mistake mistake, boolean isBasic, Tree where, Object... details) {
+    if (isBasic) {
+      of(mistake.checkName(false)).remove(where);
+    } else if (of(mistake.checkName(true)).containsKey(where)) {
+      return;
     }
-    var findings = new Findings(unit);
-    Bodies.analyseAll(unit, findings, state);
-    state.context.put(Findings.class, (Findings) null); // A context refuses to replace a value.
-    state.context.put(Findings.class, findings);
-    return findings;
+    of(mistake.checkName(isBasic))
+        .computeIfAbsent(where, unused -> new Finding(mistake, isBasic, mistake.message(details)));
   }
 
-  /** Keeps the first message for each place, which is that of the plainest path. */
-  void add(Class<? extends FlowCheck> check, Tree where, String message) {
-    byCheck.computeIfAbsent(check, unused -> new HashMap<>()).putIfAbsent(where, message);
+  Map<Tree, Finding> of(String check) {
+    return byCheck.computeIfAbsent(check, unused -> new HashMap<>());
   }
 
-  Map<Tree, String> of(Class<?> check) {
-    return byCheck.getOrDefault(check, Map.of());
+  /**
+   * Notes that the owner from some origin, or its value, may be needed after its block has ended.
+   */
+  void noteOutliving(Tree origin) {
+    outliving.add(origin);
   }
 
-  /** Notes that the handle from some origin, or its value, leaves the method on some path. */
-  void noteHandedOn(Tree origin) {
-    handedOn.add(origin);
+  boolean mayOutlive(Tree origin) {
+    return outliving.contains(origin);
   }
 
-  boolean isHandedOn(Tree origin) {
-    return handedOn.contains(origin);
-  }
-
-  String quote(Tree tree, VisitorState state) {
+  String quote(Tree tree) {
     String source =
         tree instanceof VariableTree variable
             ? variable.getName().toString()
@@ -60,7 +68,35 @@ final class Findings {
     return "`" + (text.length() > 70 ? text.substring(0, 67) + "..." : text) + "`";
   }
 
-  long line(int position) {
-    return unit.getLineMap().getLineNumber(Math.max(position, 0));
+  long startLine(Tree tree) {
+    return unit.getLineMap().getLineNumber(Math.max(getStartPosition(tree), 0));
+  }
+
+  long endLine(Tree tree) {
+    int end = state.getEndPosition(tree instanceof TryTree it ? it.getBlock() : tree);
+    return unit.getLineMap().getLineNumber(Math.max(end - 1, 0));
+  }
+
+  /** Names the path by which a world has come to the end of some code. */
+  String describe(World world, Tree code) {
+    Tree jump = world.jump;
+    Tree branch = world.branch;
+    if (jump == null) {
+      return "by line "
+          + endLine(code)
+          + (branch == null ? "" : ", when " + quote(branch) + " is " + world.branchOutcome);
+    } else if (world.thrown == null || jump instanceof ThrowTree) {
+      return "on the path that leaves by the %s at line %s"
+          .formatted(
+              jump instanceof StatementTree
+                  ? jump.getKind().name().toLowerCase(Locale.ROOT)
+                  : "result",
+              startLine(jump));
+    }
+    return "if %s throws %s at line %s"
+        .formatted(
+            jump instanceof TryTree ? "the close of a try resource" : quote(jump),
+            world.thrown.tsym.getSimpleName(),
+            startLine(jump));
   }
 }

@@ -1,16 +1,16 @@
 package io.arc4j.errorprone;
 
+import com.google.errorprone.BugPattern;
 import com.google.errorprone.VisitorState;
 import com.google.errorprone.bugpatterns.BugChecker;
-import com.google.errorprone.fixes.SuggestedFix;
 import com.google.errorprone.matchers.Description;
 import com.sun.source.tree.CompilationUnitTree;
+import com.sun.source.tree.MethodTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.VariableTree;
 import com.sun.source.util.TreePath;
 import java.io.Serial;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reports one check's share of the {@link Findings}, wherever that check is not suppressed. */
@@ -19,17 +19,16 @@ abstract class FlowCheck extends BugChecker implements BugChecker.CompilationUni
 
   @Override
   public final Description matchCompilationUnit(CompilationUnitTree unit, VisitorState state) {
-    Map<Tree, String> messages = Findings.in(unit, state).of(getClass());
-    if (!messages.isEmpty()) {
+    Findings all = Bodies.findingsIn(unit, state);
+    Map<Tree, Findings.Finding> mine = all.of(canonicalName());
+    if (!mine.isEmpty()) {
       new SuppressibleTreePathScanner<@Nullable Void, @Nullable Void>(state) {
         @Override
         public @Nullable Void scan(Tree tree, @Nullable Void unused) {
-          String message = messages.get(tree);
-          if (message != null
-              && !(tree instanceof VariableTree variable && isSuppressed(variable, state))) {
-            Description.Builder description = buildDescription(tree).setMessage(message);
-            fix(new TreePath(getCurrentPath(), tree), state).ifPresent(description::addFix);
-            state.reportMatch(description.build());
+          Findings.Finding finding = mine.get(tree);
+          boolean isDeclaration = tree instanceof VariableTree || tree instanceof MethodTree;
+          if (finding != null && !(isDeclaration && isSuppressed(tree, state))) {
+            state.reportMatch(describe(finding, new TreePath(getCurrentPath(), tree), all, state));
           }
           return super.scan(tree, null);
         }
@@ -38,7 +37,17 @@ abstract class FlowCheck extends BugChecker implements BugChecker.CompilationUni
     return Description.NO_MATCH;
   }
 
-  Optional<SuggestedFix> fix(TreePath finding, VisitorState state) {
-    return Optional.empty();
+  @SuppressWarnings("RestrictedApi") // No other way lets an option raise a check's severity.
+  private Description describe(
+      Findings.Finding finding, TreePath path, Findings all, VisitorState state) {
+    Description.Builder description =
+        buildDescription(path.getLeaf()).setMessage(finding.message());
+    if (all.isStrict && !finding.isBasic()) {
+      description.overrideSeverity(BugPattern.SeverityLevel.ERROR);
+    }
+    if (finding.mistake() == Mistake.LEAK && !all.mayOutlive(path.getLeaf())) {
+      TryFix.of(path, state).ifPresent(description::addFix);
+    }
+    return description.build();
   }
 }

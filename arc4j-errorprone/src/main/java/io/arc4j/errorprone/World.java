@@ -1,188 +1,223 @@
 package io.arc4j.errorprone;
 
-import static java.util.Objects.requireNonNull;
+import static com.google.errorprone.util.ASTHelpers.getStartPosition;
+import static java.util.Objects.requireNonNullElse;
 
 import com.sun.source.tree.Tree;
 import com.sun.tools.javac.code.Symbol;
-import java.util.ArrayList;
+import com.sun.tools.javac.code.Type;
+import io.arc4j.errorprone.Status.Role;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.checkerframework.errorprone.dataflow.cfg.node.FieldAccessNode;
+import org.checkerframework.errorprone.dataflow.cfg.node.LocalVariableNode;
+import org.checkerframework.errorprone.dataflow.cfg.node.Node;
+import org.checkerframework.errorprone.dataflow.cfg.node.ThisNode;
 import org.jspecify.annotations.Nullable;
 
 /** What is known at one point of a method, on the paths that agree about everything it tracks. */
 final class World {
   /** What an expression gave, or a variable holds. */
-  sealed interface Value permits Cell, Plain, Paths.Jump {}
+  sealed interface Value permits Cell, Plain {}
 
   enum Plain implements Value {
     UNKNOWN,
-    NULL
+    NULL,
+    TRUE,
+    FALSE;
+
+    static Plain of(boolean value) {
+      return value ? TRUE : FALSE;
+    }
   }
 
-  /** A handle or a borrowed value. The serial tells apart those that one place makes in a loop. */
+  /** An owner or a borrowed value. The serial tells apart those that one place makes in a loop. */
   record Cell(Tree origin, int serial) implements Value {}
 
-  enum Role {
-    /** The method must close it or hand it on. */
-    OWNED,
-    /** The method must not close it. */
-    BORROWED,
-    /** It has been handed on, or nothing says whose it is. */
-    EITHER
+  /** How far a finding on these paths can be trusted, from the most to the least. */
+  enum Trust {
+    /** They follow only checked exceptions and throw statements. */
+    BASIC,
+    /** They follow some other exception, or have lost detail. */
+    FURTHER,
+    /** They follow an exception that nothing suggests, only to see whether a catch expects it. */
+    NONE
+  }
+
+  /** The key of what is being returned. */
+  static final Object RESULT = new Object();
+
+  /** The key of a node's value, until the node that needs it has run. */
+  record Operand(long id, int position) {
+    static Operand of(Node node) {
+      Tree tree = node.getTree();
+      return new Operand(node.getUid(), tree == null ? -1 : getStartPosition(tree));
+    }
   }
 
   /**
-   * What has happened to a cell.
-   *
-   * @param endedAt what closed, moved or consumed it
-   * @param lender the handle without which it may die
-   * @param expiredAt what closed that handle
-   * @param storedAt where something that it lent was stored
-   * @param isShared whether an owner has been made from it, which may keep what it lent alive
+   * By a local's symbol, a symbol of this object's field, an {@link Operand} or {@link #RESULT}.
    */
-  record Status(
-      Role role,
-      @Nullable Tree endedAt,
-      @Nullable Cell lender,
-      @Nullable Tree expiredAt,
-      @Nullable Tree storedAt,
-      boolean isShared) {
-    Status as(Role next) {
-      return new Status(next, endedAt, lender, expiredAt, storedAt, isShared);
-    }
+  final Map<Object, Value> values = new LinkedHashMap<>();
 
-    Status ended(Tree at) {
-      return new Status(role, endedAt == null ? at : endedAt, lender, expiredAt, null, isShared);
-    }
+  final Map<Cell, Status> cells = new LinkedHashMap<>();
 
-    Status detached(@Nullable Tree closeOfLender) {
-      return new Status(role, endedAt, null, closeOfLender, storedAt, isShared);
-    }
+  /** Conditions whose outcome is known, by their keys. */
+  final Map<String, Boolean> facts = new HashMap<>();
 
-    Status stored(Tree at) {
-      return new Status(role, endedAt, lender, expiredAt, at, isShared);
-    }
+  Trust trust = Trust.BASIC;
 
-    Status shared() {
-      return new Status(role, endedAt, lender, expiredAt, null, true);
-    }
-  }
+  /** The exception that is on its way, if any. */
+  @Nullable Type thrown;
 
-  final Map<Symbol, Value> variables;
-  final Map<Cell, Status> cells;
-
-  /** Values that an expression, a try or a jump is still holding. The last is the top. */
-  final List<Value> stack;
-
-  /** Conditions whose outcome is known: boolean variables by symbol, and others by their text. */
-  final Map<Object, Boolean> facts;
-
-  /** The last branch taken, for messages. Worlds that differ only in this are equal. */
-  String branch = "";
-
-  World() {
-    this(Map.of(), Map.of(), List.of(), Map.of());
-  }
-
-  private World(
-      Map<Symbol, Value> variables,
-      Map<Cell, Status> cells,
-      List<Value> stack,
-      Map<Object, Boolean> facts) {
-    this.variables = new LinkedHashMap<>(variables);
-    this.cells = new LinkedHashMap<>(cells);
-    this.stack = new ArrayList<>(stack);
-    this.facts = new HashMap<>(facts);
-  }
+  // For messages: the jump or the throw that is in progress, and the last branch. Worlds that
+  // differ
+  // only in these are equal.
+  @Nullable Tree jump;
+  @Nullable Tree branch;
+  boolean branchOutcome;
 
   World copy() {
-    var copy = new World(variables, cells, stack, facts);
+    var copy = new World();
+    copy.values.putAll(values);
+    copy.cells.putAll(cells);
+    copy.facts.putAll(facts);
+    copy.trust = trust;
+    copy.thrown = thrown;
+    copy.jump = jump;
     copy.branch = branch;
+    copy.branchOutcome = branchOutcome;
     return copy;
   }
 
-  void push(Value value) {
-    stack.add(value);
+  Value read(@Nullable Object key) {
+    return values.getOrDefault(key, Plain.UNKNOWN);
   }
 
-  Value pop() {
-    return stack.remove(stack.size() - 1);
-  }
-
-  Value top() {
-    return stack.get(stack.size() - 1);
-  }
-
-  Value read(@Nullable Symbol variable) {
-    return variables.getOrDefault(variable, Plain.UNKNOWN);
-  }
-
-  void write(Symbol variable, Value value) {
+  void put(Object key, Value value) {
     if (value == Plain.UNKNOWN) {
-      variables.remove(variable);
+      values.remove(key);
     } else {
-      variables.put(variable, value);
+      values.put(key, value);
     }
-    String name = variable.name.toString();
+  }
+
+  /** Assigns a variable, and forgets the conditions that name it. */
+  void write(Symbol variable, Value value) {
+    put(variable, value);
     facts
         .keySet()
-        .removeIf(key ->
-            key instanceof String text
-                ? List.of(text.split("\\W+", -1)).contains(name)
-                : key.equals(variable));
+        .removeIf(key -> List.of(key.split("\\W+", -1)).contains(variable.name.toString()));
   }
 
-  Cell create(Tree origin, Role role, @Nullable Cell lender) {
+  /** Returns a node's value. A variable is read now, and any other operand is used up. */
+  Value take(@Nullable Node node) {
+    if (node == null) {
+      return Plain.UNKNOWN;
+    }
+    Symbol variable = variableOf(node);
+    return variable != null
+        ? read(variable)
+        : requireNonNullElse(values.remove(Operand.of(node)), Plain.UNKNOWN);
+  }
+
+  void give(Node node, Value value) {
+    put(Operand.of(node), value);
+  }
+
+  /** Returns the local variable, or the field of this object, that a node names. */
+  static @Nullable Symbol variableOf(@Nullable Node node) {
+    if (node instanceof LocalVariableNode local) {
+      return (Symbol) local.getElement();
+    }
+    return node instanceof FieldAccessNode field && field.getReceiver() instanceof ThisNode
+        ? (Symbol) field.getElement()
+        : null;
+  }
+
+  Cell create(Tree origin, Status status) {
     int serial = 0;
     while (cells.containsKey(new Cell(origin, serial))) {
       serial++;
     }
     var cell = new Cell(origin, serial);
-    cells.put(cell, new Status(role, null, lender, null, null, /* isShared= */ false));
+    cells.put(cell, status);
     return cell;
   }
 
-  Status status(Cell cell) {
-    return requireNonNull(cells.get(cell));
+  /** A value that is not followed has a status that says nothing. */
+  Status status(Value value) {
+    Status status = value instanceof Cell cell ? cells.get(cell) : null;
+    return status == null ? Status.of(Role.EITHER, /* isBasic= */ false) : status;
   }
 
   void update(Value value, UnaryOperator<Status> change) {
     if (value instanceof Cell cell) {
-      cells.put(cell, change.apply(status(cell)));
+      cells.computeIfPresent(cell, (unused, status) -> change.apply(status));
     }
   }
 
-  /** Cuts the link from whatever a handle has lent. It has expired if a close is given. */
-  void detachLoans(Value lender, @Nullable Tree close) {
-    cells.replaceAll(
-        (unused, status) -> lender.equals(status.lender()) ? status.detached(close) : status);
+  /** Changes whatever an owner has lent. */
+  void updateLoans(Value lender, UnaryOperator<Status> change) {
+    cells.replaceAll((unused, it) ->
+        lender instanceof Cell cell && it.lenders().contains(cell) ? change.apply(it) : it);
   }
 
   /** Puts another value wherever a cell is, which ends all interest in the cell. */
   void replace(Value value, Value with) {
-    if (value instanceof Cell) {
-      variables.replaceAll((unused, held) -> held.equals(value) ? with : held);
-      stack.replaceAll(held -> held.equals(value) ? with : held);
-      detachLoans(value, /* close= */ null);
-      cells.remove(value);
+    if (value instanceof Cell cell) {
+      List.copyOf(values.keySet())
+          .forEach(key -> put(key, read(key).equals(cell) ? with : read(key)));
+      updateLoans(cell, loan -> loan.lentBy(without(loan.lenders(), cell)));
+      cells.remove(cell);
     }
+  }
+
+  /** Forgets all that another world disagrees with. */
+  void keepCommon(World other) {
+    for (Cell cell : List.copyOf(cells.keySet())) {
+      boolean isInSamePlaces =
+          Stream.concat(values.keySet().stream(), other.values.keySet().stream())
+              .allMatch(key -> read(key).equals(cell) == other.read(key).equals(cell));
+      if (!isInSamePlaces || !status(cell).equals(other.cells.get(cell))) {
+        replace(cell, Plain.UNKNOWN);
+      }
+    }
+    values.entrySet().removeIf(it -> !it.getValue().equals(other.read(it.getKey())));
+    facts.entrySet().retainAll(other.facts.entrySet());
+    trust = trust == Trust.NONE ? trust : Trust.FURTHER;
+  }
+
+  static Set<Cell> without(Set<Cell> cells, Value one) {
+    Set<Cell> rest = new HashSet<>(cells);
+    rest.removeIf(one::equals);
+    return rest;
+  }
+
+  /** Worlds can be merged only if this is equal. */
+  List<Object> route() {
+    return List.of(trust == Trust.NONE, Contract.nameOf(thrown));
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof World that
-        && variables.equals(that.variables)
+        && trust == that.trust
+        && route().equals(that.route())
+        && values.equals(that.values)
         && cells.equals(that.cells)
-        && stack.equals(that.stack)
         && facts.equals(that.facts);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(variables, cells, stack, facts);
+    return Objects.hash(values, cells, facts);
   }
 }

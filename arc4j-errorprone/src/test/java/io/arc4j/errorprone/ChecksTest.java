@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import com.google.errorprone.BugPattern;
 import io.arc4j.errorprone.Javac.Finding;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,7 +14,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -21,27 +21,16 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Compiles each flagged case, and its clean twin, as a class of its own. */
 class ChecksTest {
-  private static final Path RESOURCES = Path.of("src/test/resources");
-  private static final Pattern CHOICE = Pattern.compile("\\[\\[(.*?) \\|\\| (.*?)]](?!])");
-
   @TempDir Path directory;
 
-  private record Pair(String check, String name, String bad, String good, String message) {}
-
   private static List<Pair> pairsOf(String check) throws IOException {
-    List<Pair> pairs = new ArrayList<>();
-    for (String line : Files.readAllLines(RESOURCES.resolve(check + ".cases"))) {
-      if (!line.isBlank() && !line.startsWith("#")) {
-        String[] parts = (line + " ==> ").split(" ==> ", -1);
-        Matcher choice = CHOICE.matcher(parts[0]);
-        pairs.add(
-            new Pair(check, line, choice.replaceAll("$1"), choice.replaceAll("$2"), parts[1]));
-      }
-    }
-    return pairs;
+    return Pair.linesOf(check).stream().map(line -> Pair.parse(check, line)).toList();
   }
 
   /** The manual's pairs: a block that opens with a check's name, and the block after it. */
@@ -65,18 +54,20 @@ class ChecksTest {
   }
 
   private Path write(String name, String body) throws IOException {
-    String fixture = Files.readString(RESOURCES.resolve("Fixture.java.txt"));
-    Files.writeString(directory.resolve("Fixture.java"), fixture);
-    String imports = fixture.substring(0, fixture.indexOf("/**"));
-    return Files.writeString(
-        directory.resolve(name + ".java"),
-        imports + "class " + name + " extends Fixture {\n" + body + "\n}\n");
+    return Pair.write(directory, "Fixture", name, body);
   }
 
+  /** Returns the errors alone. {@link RunningCasesTest} is for the warnings. */
   private Map<Path, List<Finding>> compile(String... options) throws IOException {
+    return compileAll(options).stream()
+        .filter(finding -> Javac.CHECKS.contains(finding.check()))
+        .collect(groupingBy(Finding::file));
+  }
+
+  private List<Finding> compileAll(String... options) throws IOException {
     List<Finding> findings = Javac.check(Javac.sourcesIn(directory), directory, options);
     assertThat(findings).filteredOn(finding -> finding.check().equals("javac")).isEmpty();
-    return findings.stream().collect(groupingBy(Finding::file));
+    return findings;
   }
 
   @TestFactory
@@ -138,17 +129,110 @@ class ChecksTest {
   }
 
   @Test
-  void aMethodWithTooManyPathsIsLeftAloneAndTheNextIsNot() throws IOException {
+  void aMethodWithTooManyPathsIsStillCheckedToItsEnd() throws IOException {
     String handles =
         IntStream.range(0, 40)
             .mapToObj(i -> "var h" + i + " = n == " + i + " ? open() : null;")
             .collect(joining());
-    Path file = write("Many", "void tangled(int n) {" + handles + "}\nvoid plain() { open(); }");
+    String closes =
+        IntStream.range(0, 40)
+            .mapToObj("if (h%1$s != null) h%1$s.close();"::formatted)
+            .collect(joining());
+    write("Many", "void tangled(int n) {" + handles + closes + "shared.retain(); }");
 
-    assertThat(compile().get(file))
+    assertThat(compileAll())
         .singleElement()
         .extracting(Finding::message)
         .asString()
-        .contains("dropped");
+        .contains("`shared.retain()` is not closed before it is dropped");
+  }
+
+  @Test
+  void theLastLineOfAVeryLongMethodIsChecked() throws IOException {
+    String lines =
+        IntStream.range(0, 1250)
+            .mapToObj(
+                """
+                var h%1$s = open();
+                if (n > 0) { take(h%1$s); }
+                work();
+                if (n <= 0) { take(h%1$s); }
+                """
+                    ::formatted)
+            .collect(joining());
+    write("Long", "void m(int n) {" + lines + "open(); }");
+
+    assertThat(compileAll())
+        .singleElement()
+        .matches(finding -> finding.check().equals("HandleLeak") && finding.line() > 5000);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "var h = open(); work(); h.close();    | OwnerLeak | if `work()` throws RuntimeException",
+        "Collections.addAll(all, open());      | OwnerLeak | does not say who closes it",
+      })
+  void strictModeReportsWhatIsNotProved(String body, String check, String message)
+      throws IOException {
+    write("Doubtful", "void m() {" + body + "}");
+    write(
+        "Guarded",
+        "Strong<R> m() { try (var h = open()) { work(); sink.equals(h); return h.move(); } }");
+
+    assertThat(compileAll()).isEmpty();
+    assertThat(compileAll(Javac.STRICT))
+        .singleElement()
+        .matches(it -> it.isError() && it.check().equals(check) && it.message().contains(message));
+  }
+
+  @Test
+  void aNewKindOfFindingIsAWarningUnlessStrict() throws IOException {
+    write("Kept", "void m(Strong<R> h) { shared = h; }");
+
+    assertThat(compileAll()).singleElement().matches(finding -> !finding.isError());
+    assertThat(compileAll(Javac.STRICT)).singleElement().matches(Finding::isError);
+    assertThat(
+            Stream.of(
+                OwnerLeak.class,
+                OwnerUseAfterClose.class,
+                BorrowOutlivesOwner.class,
+                BorrowTakenAsOwned.class,
+                OwnerFieldLeak.class,
+                ConfinedEscape.class))
+        .allMatch(it ->
+            it.getAnnotation(BugPattern.class).severity() == BugPattern.SeverityLevel.WARNING);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"\n", "\r\n"})
+  void aFixIndentsWhatItWraps(String lineBreak) throws IOException {
+    String before =
+        """
+          void m() {
+            var h = open();
+            if (maybe()) {
+
+              look(h);
+            }
+          }
+        """;
+    String after =
+        """
+          void m() {
+            try (var h = open()) {
+              if (maybe()) {
+
+                look(h);
+              }
+            }
+          }
+        """;
+    Path file = write("Plain", before.replace("\n", lineBreak));
+
+    compile("-XepPatchChecks:HandleLeak", "-XepPatchLocation:IN_PLACE");
+
+    assertThat(Files.readString(file)).contains(after.replace("\n", lineBreak));
   }
 }

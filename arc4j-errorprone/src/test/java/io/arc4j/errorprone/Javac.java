@@ -26,8 +26,22 @@ final class Javac {
           "ClosingBorrowed",
           "UnclosedHandleField");
 
+  static final List<String> WARNINGS =
+      List.of(
+          "OwnerLeak",
+          "OwnerUseAfterClose",
+          "BorrowOutlivesOwner",
+          "BorrowTakenAsOwned",
+          "OwnerFieldLeak",
+          "ConfinedEscape");
+
+  static final String STRICT = "-XepOpt:Arc4j:Strict=true";
+
+  private static final List<String> ALL =
+      Stream.concat(CHECKS.stream(), WARNINGS.stream()).toList();
+
   /** A diagnostic. Its check is "javac" if the code does not compile. */
-  record Finding(Path file, long line, String check, String message) {}
+  record Finding(Path file, long line, String check, String message, boolean isError) {}
 
   private Javac() {}
 
@@ -36,13 +50,15 @@ final class Javac {
       throws IOException {
     String plugin =
         "-Xplugin:ErrorProne -XepDisableAllChecks "
-            + CHECKS.stream().map(check -> "-Xep:" + check + ":WARN ").collect(joining())
+            + ALL.stream().map(check -> "-Xep:" + check + ":WARN ").collect(joining())
             + String.join(" ", errorProneOptions);
     List<String> options =
         List.of(
             plugin.strip(),
             "-XDcompilePolicy=simple",
             "--should-stop=ifError=FLOW",
+            "-Xmaxerrs",
+            "9999",
             "-Xmaxwarns",
             "9999",
             "-Xlint:none",
@@ -67,7 +83,7 @@ final class Javac {
         .map(each -> {
           String message = each.getMessage(Locale.ROOT);
           String check =
-              CHECKS.stream()
+              ALL.stream()
                   .filter(name -> message.startsWith("[" + name + "]"))
                   .findAny()
                   .orElse("javac");
@@ -75,7 +91,8 @@ final class Javac {
               each.getSource() == null ? output : Path.of(each.getSource().toUri()),
               each.getLineNumber(),
               check,
-              message);
+              message,
+              each.getKind() == Diagnostic.Kind.ERROR);
         })
         .toList();
   }

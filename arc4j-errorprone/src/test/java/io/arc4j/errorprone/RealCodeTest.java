@@ -28,15 +28,16 @@ class RealCodeTest {
   }
 
   @Test
-  void mostClosesThatAreRemovedFromTheExamplesAreFlagged(@TempDir Path copies) throws IOException {
+  void mostClosesAndRetainsThatAreRemovedFromTheExamplesAreFlagged(@TempDir Path copies)
+      throws IOException {
     List<Path> examples = Javac.sourcesIn(Path.of("../arc4j-examples/src/main/java"));
-    assertThat(Javac.check(examples, classes)).isEmpty();
+    assertThat(Javac.check(examples, classes, Javac.STRICT)).isEmpty();
     List<Mutant> mutants = RemovedCloses.in(examples);
 
     List<String> unnoticed = new ArrayList<>();
     for (Mutant mutant : mutants) {
       Path copy = Files.writeString(copies.resolve(mutant.file().getFileName()), mutant.source());
-      List<Finding> findings = Javac.check(List.of(copy), classes);
+      List<Finding> findings = Javac.check(List.of(copy), classes, Javac.STRICT);
       assertThat(findings).extracting(Finding::check).as(mutant.source()).doesNotContain("javac");
       if (findings.isEmpty()) {
         unnoticed.add(mutant.file().getFileName() + ":" + mutant.line() + " " + mutant.removed());
@@ -45,7 +46,7 @@ class RealCodeTest {
 
     int caught = mutants.size() - unnoticed.size();
     unnoticed.addFirst(
-        "Caught " + caught + " of " + mutants.size() + " removed closes. Not caught:");
+        "Caught " + caught + " of " + mutants.size() + " removed closes and retains. Not caught:");
     Files.write(Path.of("target/removed-closes.txt"), unnoticed);
     assertThat(mutants).hasSizeGreaterThan(25);
     assertThat(caught).as(String.join("\n", unnoticed)).isGreaterThan(mutants.size() * 2 / 3);

@@ -23,7 +23,7 @@ import java.util.regex.Pattern;
 import javax.tools.JavaCompiler;
 import javax.tools.ToolProvider;
 
-/** Makes a copy of a source file for each close of a handle in it, without that close. */
+/** Makes a copy of a source file for each close or retain of a handle in it, without that call. */
 final class RemovedCloses extends TreePathScanner<Void, Void> {
   private static final Pattern HANDLE =
       Pattern.compile(
@@ -75,6 +75,16 @@ final class RemovedCloses extends TreePathScanner<Void, Void> {
       add(tree, start(tree), end(tree), "{}");
     }
     return super.visitExpressionStatement(tree, null);
+  }
+
+  @Override
+  public Void visitMethodInvocation(MethodInvocationTree call, Void unused) {
+    if (call.getMethodSelect() instanceof MemberSelectTree select
+        && select.getIdentifier().contentEquals("retain")
+        && isHandle(select.getExpression())) {
+      add(call, end(select.getExpression()), end(call), "");
+    }
+    return super.visitMethodInvocation(call, null);
   }
 
   /** Turns {@code try (a; b; c) body} into {@code try (a) { b; try (c) body }}. */

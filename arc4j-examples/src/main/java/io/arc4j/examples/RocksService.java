@@ -1,6 +1,8 @@
 package io.arc4j.examples;
 
 import io.arc4j.AtomicStrong;
+import io.arc4j.Borrowed;
+import io.arc4j.Scope;
 import io.arc4j.Strong;
 import io.arc4j.Weak;
 import java.nio.file.Path;
@@ -19,16 +21,19 @@ import org.rocksdb.Snapshot;
  * reader, can crash the process. Here each is a child of the one that it needs.
  */
 final class RocksService implements AutoCloseable {
-  private final Weak<RocksDB> watch;
-  private final AtomicStrong<RocksDB> database;
+  @Borrowed private final Weak<RocksDB> watch;
+  @Borrowed private final AtomicStrong<RocksDB> database;
+  private final Scope parts;
 
   RocksService(Path directory) throws RocksDBException {
     try (Strong<Options> options = Strong.of(new Options())) {
       options.get().setCreateIfMissing(true);
       try (Strong<RocksDB> db =
-          options.child(o -> RocksDB.open(o, directory.toString()), RocksDB::closeE)) {
-        watch = db.weak();
-        database = new AtomicStrong<>(db);
+              options.child(o -> RocksDB.open(o, directory.toString()), RocksDB::closeE);
+          Scope scope = Scope.open()) {
+        watch = scope.own(db.weak());
+        database = scope.own(new AtomicStrong<>(db));
+        parts = scope.move();
       }
     }
   }
@@ -70,7 +75,6 @@ final class RocksService implements AutoCloseable {
   /** Refuses new callers, and does not wait. */
   @Override
   public void close() {
-    watch.close();
-    database.close();
+    parts.close();
   }
 }

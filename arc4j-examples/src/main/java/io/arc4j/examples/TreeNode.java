@@ -1,5 +1,6 @@
 package io.arc4j.examples;
 
+import io.arc4j.Borrowed;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
 import io.arc4j.Weak;
@@ -8,12 +9,15 @@ import org.jspecify.annotations.Nullable;
 /** A tree whose parents own their children. The pointers back are weak, so there is no cycle. */
 final class TreeNode implements AutoCloseable {
   private final String name;
-  private final @Nullable Weak<TreeNode> parent;
-  private final Scope children = Scope.open();
+  @Borrowed private final @Nullable Weak<TreeNode> parent;
+  private final Scope children;
 
   private TreeNode(String name, @Nullable Strong<TreeNode> parent) {
     this.name = name;
-    this.parent = parent == null ? null : parent.weak();
+    try (Scope scope = Scope.open()) {
+      this.parent = parent == null ? null : scope.own(parent.weak());
+      this.children = scope.move();
+    }
   }
 
   static Strong<TreeNode> root(String name) {
@@ -36,9 +40,6 @@ final class TreeNode implements AutoCloseable {
 
   @Override
   public void close() {
-    if (parent != null) {
-      parent.close();
-    }
     children.close();
   }
 }

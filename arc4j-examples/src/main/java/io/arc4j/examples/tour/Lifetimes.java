@@ -35,8 +35,9 @@ final class Lifetimes {
   }
 
   void stack() throws InterruptedException {
-    Strong<String> handle = Strong.of("value", _ -> printStack());
-    Thread.ofPlatform().name("closer").start(handle::close).join();
+    try (Strong<String> handle = Strong.of("value", _ -> printStack())) {
+      Thread.ofPlatform().name("closer").start(handle::close).join();
+    }
   }
 
   private void printStack() {

@@ -106,6 +106,11 @@ public abstract class ControlBlock<T> implements Counted, Step {
 
   protected abstract void deinit(T value) throws Exception;
 
+  /** Tells whether it has neither a free nor a parent. */
+  protected boolean hasOnlyDeinit() {
+    return false;
+  }
+
   protected boolean hasFree() {
     return false;
   }

@@ -45,8 +45,7 @@ public final class Teardown {
       object.freeAlone();
     } else if (first instanceof ControlBlock<?> object
         && object.isUnwatched()
-        && !object.hasFree()
-        && object.peekParent() == null) {
+        && object.hasOnlyDeinit()) {
       Throwable thrown = Life.deinit(object);
       object.clearValue();
       if (thrown != null) {

@@ -177,9 +177,8 @@ final class Bodies extends TreePathScanner<@Nullable Void, @Nullable Void> {
     } else if (Contract.isLocal(symbol) && initializer != null && isConsideredFinal(symbol)) {
       return mayBeOwned(initializer);
     }
-    return symbol != null && symbol.getKind() == ElementKind.PARAMETER
-        ? summaries.isOwnedValue(value)
-        : value.getKind() != Tree.Kind.NULL_LITERAL;
+    boolean isParameter = symbol != null && symbol.getKind() == ElementKind.PARAMETER;
+    return isParameter ? summaries.isOwnedValue(value) : value.getKind() != Tree.Kind.NULL_LITERAL;
   }
 
   private static boolean isDropIn(ExpressionTree value) {

@@ -35,7 +35,7 @@ final class CallTable {
     REMOVES,
     /** The caller gets the result of a future. */
     DELIVERS,
-    /** The receiver drops all of its elements. */
+    /** The receiver drops elements. */
     CLEARS,
     /** The result works only while the arguments do. */
     WRAPS,
@@ -43,7 +43,7 @@ final class CallTable {
     SAME_BYTES,
     /** The result lives as long as the receiver, which is an arena. */
     ALLOCATES,
-    /** It runs its function on another thread. */
+    /** It may run its function later, on another thread. */
     RUNS_ELSEWHERE,
     /** Another thread will use or close its argument. */
     SENDS_ELSEWHERE,
@@ -152,7 +152,7 @@ final class CallTable {
               CONTAINERS,
               "take|takeFirst|takeLast|poll|pollFirst|pollLast|pop|remove|removeFirst|removeLast|put|replace|set|getAndSet",
               Effect.REMOVES),
-          row(CONTAINERS, "clear", Effect.CLEARS),
+          row(CONTAINERS, "clear|removeIf", Effect.CLEARS),
           row(
               UTIL + "(Optional|List|Set|Map|Arrays|Collections|stream.Stream)",
               "of|ofNullable|entry|asList|singleton.*",
@@ -162,7 +162,10 @@ final class CallTable {
               CONCURRENT + "(Executor|CompletionService)",
               "execute|submit|schedule.*",
               Effect.RUNS_ELSEWHERE),
-          row(CONCURRENT + "CompletionStage", ".*Async", Effect.RUNS_ELSEWHERE),
+          row(
+              CONCURRENT + "CompletionStage",
+              "then.*|whenComplete|handle|exceptionally|.*Async",
+              Effect.RUNS_ELSEWHERE),
           row(
               "java.lang.Thread(.Builder)?",
               "<init>|start|unstarted|startVirtualThread",

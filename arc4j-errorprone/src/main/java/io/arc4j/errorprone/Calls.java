@@ -144,7 +144,9 @@ final class Calls {
     if (has(call, Effect.MAY_BE_REFUSED)) {
       send.accept(requireNonNullElse(REFUSAL.get(state), unchecked), Trust.FURTHER);
     } else if (summaries.alwaysThrows(call.method())
-        || (has(call, Effect.VALIDATES) && body.isConstructor() && fields.holdAny(world))
+        || (body.isConstructor()
+            && fields.holdAny(world)
+            && (has(call, Effect.VALIDATES) || summaries.validates(call.method())))
         || (effects.findings.isStrict && !isTrusted(call))) {
       send.accept(unchecked, Trust.FURTHER);
     }

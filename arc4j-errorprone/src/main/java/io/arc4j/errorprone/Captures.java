@@ -7,10 +7,12 @@ import static java.util.Objects.requireNonNull;
 
 import com.sun.source.tree.LambdaExpressionTree;
 import com.sun.source.tree.MemberReferenceTree;
+import com.sun.source.tree.MemberSelectTree;
 import com.sun.source.tree.MethodInvocationTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.util.TreePath;
 import com.sun.tools.javac.code.Symbol;
+import com.sun.tools.javac.code.Symbol.VarSymbol;
 import io.arc4j.errorprone.CallTable.Effect;
 import io.arc4j.errorprone.Status.Flag;
 import io.arc4j.errorprone.Status.Role;
@@ -21,6 +23,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import javax.lang.model.element.ElementKind;
 
 /** What a lambda, a method reference or a local class takes from the body around it. */
 final class Captures {
@@ -69,6 +72,11 @@ final class Captures {
         needed.add(cell);
         needsHandle = true;
       }
+      if (isOwner && variable.getKind() == ElementKind.RESOURCE_VARIABLE) {
+        inside.of(variable).stream()
+            .filter(use -> isStoredInAnOlderContainer(use, variable))
+            .forEach(use -> effects.keep(world, cell, use.getLeaf(), "stored"));
+      }
       if (inside.mayGiveUp(variable)) {
         effects.handOn(world, cell);
       }
@@ -109,6 +117,14 @@ final class Captures {
             function.getParameters().contains(it.origin())
                 && contract.isCloseable(getType(it.origin()))
                 && !Contract.isLibrary(getSymbol(call), "update"));
+  }
+
+  private boolean isStoredInAnOlderContainer(TreePath use, Symbol resource) {
+    return use.getParentPath().getLeaf() instanceof MethodInvocationTree call
+        && contract.table.has(getSymbol(call), Effect.STORES)
+        && call.getMethodSelect() instanceof MemberSelectTree select
+        && getSymbol(select.getExpression()) instanceof VarSymbol container
+        && !body.isDeclaredFrom(container, resource);
   }
 
   /**

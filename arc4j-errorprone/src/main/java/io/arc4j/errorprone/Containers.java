@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.sun.source.tree.ExpressionTree;
 import com.sun.source.tree.IdentifierTree;
+import com.sun.source.tree.LambdaExpressionTree;
 import com.sun.source.tree.MethodInvocationTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.util.TreePath;
@@ -135,10 +136,19 @@ final class Containers {
         && !Contract.isBorrowed(container)
         && !isLookedInto(call)
         && !isFilledWithLoans(container)
+        && call.arguments().stream().allMatch(test -> closesNothing(test.getTree()))
         && !callsOwnMethod()) {
       effects.report(
           world, Mistake.CLEARED, /* isBasic= */ false, call.tree(), effects.quote(call.tree()));
     }
+  }
+
+  private boolean closesNothing(@Nullable Tree test) {
+    return test instanceof LambdaExpressionTree lambda
+        && lambda.getParameters().stream().noneMatch(it -> body.mentions.givesUp(getSymbol(it)))
+        && !body.mentions.calls(
+            getSymbol(lambda.getParameters().get(0)),
+            method -> method.name.contentEquals("isOpen"));
   }
 
   private boolean isOnlyUseOfAFuture(Symbol future, Tree use) {

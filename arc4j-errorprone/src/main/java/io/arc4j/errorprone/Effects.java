@@ -190,6 +190,21 @@ final class Effects {
       report(world, Mistake.LOAN_RETURNED_AS_OWNED, /* isBasic= */ false, where, quote(where));
     } else if (asOwned && returnsOwner() && isBorrowedParameter(world, cell)) {
       keep(world, cell, where, "returned for the caller to close");
+    } else if (asOwned && contract.holdsOwners(getType(where)) && status.is(Flag.NEEDS_HANDLE)) {
+      for (Cell part : status.lenders()) {
+        if (isBorrowedParameter(world, part)) {
+          String mend = Mistake.ownOrConsume(getType(part.origin()), "Use");
+          String how = "returned in " + quote(where);
+          report(
+              world,
+              Mistake.BORROWED_KEPT,
+              /* isBasic= */ false,
+              where,
+              quote(part.origin()),
+              how,
+              mend);
+        }
+      }
     }
     use(world, value, where);
   }
@@ -220,7 +235,7 @@ final class Effects {
         && !Contract.isScope(getType(parameter));
   }
 
-  private boolean isBorrowedParameter(World world, Cell cell) {
+  boolean isBorrowedParameter(World world, Cell cell) {
     return isLent(world.status(cell), cell) && contract.isOwner(getType(cell.origin()));
   }
 

@@ -147,7 +147,8 @@ final class Results {
         lenders.add(lent);
       }
       if (part instanceof Cell owner
-          && status.role() == Role.OWNED
+          && (status.role() == Role.OWNED
+              || (has(call, Effect.WRAPS) && effects.isBorrowedParameter(world, owner)))
           && world.values.containsValue(owner)) {
         lenders.add(owner);
         wrapper = wrapper.with(Flag.NEEDS_HANDLE, true);

@@ -18,6 +18,7 @@ import com.sun.source.tree.MethodInvocationTree;
 import com.sun.source.tree.MethodTree;
 import com.sun.source.tree.NewClassTree;
 import com.sun.source.tree.ReturnTree;
+import com.sun.source.tree.ThrowTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.VariableTree;
 import com.sun.source.util.TreePath;
@@ -77,6 +78,14 @@ final class Summaries {
         && !ASTHelpers.methodCanBeOverridden(method)
         && returnsIn(path).isEmpty()
         && !Reachability.canCompleteNormally(((MethodTree) path.getLeaf()).getBody());
+  }
+
+  /** Whether it is a helper that has a throw statement. */
+  boolean validates(MethodSymbol method) {
+    TreePath path = declarations.get(method);
+    return path != null
+        && (method.isStatic() || method.isPrivate())
+        && !find(ThrowTree.class, path).isEmpty();
   }
 
   /** Whether it returns only {@code this} or a field, and so gives its caller nothing new. */
@@ -312,12 +321,16 @@ final class Summaries {
   }
 
   private static List<ReturnTree> returnsIn(TreePath method) {
-    List<ReturnTree> found = new ArrayList<>();
+    return find(ReturnTree.class, method);
+  }
+
+  private static <T> List<T> find(Class<T> kind, TreePath code) {
+    List<T> found = new ArrayList<>();
     Mentions.forEach(
-        method,
+        code,
         path -> {
-          if (path.getLeaf() instanceof ReturnTree statement) {
-            found.add(statement);
+          if (kind.isInstance(path.getLeaf())) {
+            found.add(kind.cast(path.getLeaf()));
           }
         });
     return found;

@@ -49,6 +49,6 @@ class RealCodeTest {
         "Caught " + caught + " of " + mutants.size() + " removed closes and retains. Not caught:");
     Files.write(Path.of("target/removed-closes.txt"), unnoticed);
     assertThat(mutants).hasSizeGreaterThan(25);
-    assertThat(caught).as(String.join("\n", unnoticed)).isGreaterThan(mutants.size() * 2 / 3);
+    assertThat(caught).as(String.join("\n", unnoticed)).isGreaterThan(mutants.size() * 85 / 100);
   }
 }

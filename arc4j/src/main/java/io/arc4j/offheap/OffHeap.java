@@ -197,7 +197,8 @@ public final class OffHeap {
    *
    * <p>If there is room, the future is complete already. Otherwise it completes on the executor,
    * and never inside the close that made room, unless the executor runs its tasks there. If the
-   * executor refuses, the future fails with the refusal.
+   * executor refuses, the future fails with the refusal. A callback that does run inside a close
+   * delays the waiters after it, and must not wait for their futures.
    *
    * <p>To withdraw the request, cancel or complete the future, as {@code orTimeout} does. It has
    * then charged nothing. Do that too if the executor drops the task silently. {@link

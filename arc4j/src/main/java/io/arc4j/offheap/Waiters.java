@@ -67,7 +67,7 @@ final class Waiters {
 
   // The requests that have finished and must be told, oldest first. Any thread may tell the next.
   // So
-  // they are told in order, and a callback that waits does not hold up those after it.
+  // they are told in order, and a callback that waits for room first tells those after it.
   private @Nullable Waiter firstToTell;
   private @Nullable Waiter lastToTell;
 
@@ -108,6 +108,7 @@ final class Waiters {
       Headroom.require(Headroom.TO_CONTINUE);
       stepOut(waiter);
       count--;
+      addPath(waiter.budget); // Now, or another free could let a later request pass those behind.
     }
     serve(waiter.budget);
     return line;

@@ -160,8 +160,7 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
     }
 
     private void deliver() {
-      try {
-        Strong<Block> block = claim();
+      try (Strong<Block> block = claim()) {
         if (block != null) {
           Handoff.complete(future, block);
         }

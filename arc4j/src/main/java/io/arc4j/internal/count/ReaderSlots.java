@@ -81,7 +81,7 @@ public final class ReaderSlots {
 
   /** Frees a slot, and drops its count if it has one. Returns whether that was the last. */
   public static boolean leave(int slot, long stamp, ControlBlock<?> object) {
-    return !replace(slot, stamp, FREE)
+    return !tryLeave(slot, stamp)
         && replace(slot, PAID, FREE)
         && object.decrement(/* stopAt= */ 0) == ControlBlock.LAST;
   }

@@ -153,16 +153,27 @@ public final class SideTable<T> implements Counted {
     return object;
   }
 
+  // These two stay within 35 bytes of bytecode, which HotSpot inlines even at a rare call site. An
+  // application's few promoted objects may well be its hottest. Test: LayersTest.
+
   /** One attempt at the usual case. It fails on an EMPTY word, so the table need not be filled. */
   public boolean incrementOnce() {
     long current = strong;
-    return current + ONE >= 2 * ONE && casStrong(current, current + ONE);
+    return canAdd(current) && casStrong(current, current + ONE);
   }
 
   /** Likewise. It leaves the last count to {@link #decrement}. */
   boolean decrementOnce(int stopAt) {
     long current = strong;
-    return current >= 2 * ONE && !hasAny(current, stopAt) && casStrong(current, current - ONE);
+    return isShared(current, stopAt) && casStrong(current, current - ONE);
+  }
+
+  private static boolean canAdd(long word) {
+    return word + ONE >= 2 * ONE;
+  }
+
+  private static boolean isShared(long word, int stopAt) {
+    return word >= 2 * ONE && !hasAny(word, stopAt);
   }
 
   boolean tryIncrement() {

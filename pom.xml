@@ -29,6 +29,7 @@
     <caffeine.version>3.3.1</caffeine.version>
     <rocksdb.version>11.8.1</rocksdb.version>
     <netty.version>4.2.21.Final</netty.version>
+    <kotlin.version>2.4.21</kotlin.version>
     <failIfNoTests>true</failIfNoTests>
     <!-- InvalidSnippet rejects external snippets, which javadoc checks instead. -->
     <errorprone>-Xplugin:ErrorProne -Xep:InvalidSnippet:OFF -XepOpt:Arc4j:Strict=true -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>

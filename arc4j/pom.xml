@@ -25,6 +25,14 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <!-- For two annotations that only the Kotlin compiler reads. The module does not require it. -->
+      <groupId>org.jetbrains.kotlin</groupId>
+      <artifactId>kotlin-stdlib</artifactId>
+      <version>${kotlin.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-testkit</artifactId>
       <scope>test</scope>
@@ -76,6 +84,7 @@
               </excludes>
               <compilerArgs combine.children="append">
                 <arg>-implicit:none</arg>
+                <arg>--add-reads=io.arc4j=ALL-UNNAMED</arg>
               </compilerArgs>
             </configuration>
           </execution>
@@ -182,6 +191,7 @@
         <configuration>
           <excludePackageNames>io.arc4j.internal:io.arc4j.internal.*:io.arc4j.leaks.record</excludePackageNames>
           <additionalOptions>
+            <option>--add-reads=io.arc4j=ALL-UNNAMED</option>
             <option>--snippet-path "${project.build.testSourceDirectory}"</option>
           </additionalOptions>
         </configuration>

@@ -2,6 +2,7 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.BorrowsInKotlin;
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.OwnFuture;
@@ -18,6 +19,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import kotlin.internal.LowPriorityInOverloadResolution;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -293,12 +295,18 @@ public final class Strong<T> implements Owner {
    *
    * {@snippet class = "io.arc4j.Snippets" region = "use"}
    *
+   * <p>In Kotlin, {@code handle.use { }} is not this method but the standard function, which closes
+   * the handle. To borrow there, call {@code borrow} from {@code arc4j-kotlin}.
+   *
    * @param body borrows the value
    * @param <R> the type of the result
    * @param <X> what {@code body} throws
    * @return what {@code body} returned
    * @throws X if {@code body} does
    */
+  @BorrowsInKotlin
+  @LowPriorityInOverloadResolution // So that in Kotlin, `use { }` is the standard one, which
+  // closes.
   @SuppressWarnings({"unchecked", "NullAway"}) // It is what body returned.
   public <R extends @Nullable Object, X extends Throwable> R use(
       Use<? super T, ? extends R, X> body) throws X {
@@ -808,7 +816,9 @@ public final class Strong<T> implements Owner {
       if (!won) {
         return ALREADY_CLOSED;
       }
-      return keepCount ? ControlBlock.SHARED : object.decrement(/* stopAt= */ 0);
+      return keepCount || object.decrementOnce()
+          ? ControlBlock.SHARED
+          : object.decrement(/* stopAt= */ 0);
     } catch (StackOverflowError e) {
       if (won) {
         claimed = false;

@@ -24,6 +24,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Holds the structure that docs/internals.md draws. A nested class counts as its outer one. */
 @EnabledForJreRange(minVersion = 22, disabledReason = "An older jdeps cannot read every class.")
@@ -133,20 +135,29 @@ class LayersTest {
 
   @Test
   void theTeardownLoopIsTooLongForTheJitToInline() {
+    assertThat(bytecodeLength("Teardown", "loop")).isGreaterThan(325);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"SideTable,incrementOnce", "SideTable,decrementOnce", "ControlBlock,decrementOnce"})
+  void isShortEnoughForTheJitToInlineAtARareCallSite(String type, String method) {
+    assertThat(bytecodeLength(type, method)).isLessThanOrEqualTo(35);
+  }
+
+  /** For a method that ends in a return. */
+  private static int bytecodeLength(String type, String method) {
     var output = new StringWriter();
-    String file =
-        classFiles.stream()
-            .filter(it -> it.endsWith("Teardown.class"))
-            .findAny()
-            .orElseThrow()
-            .toString();
+    Path file =
+        classFiles.stream().filter(it -> it.endsWith(type + ".class")).findAny().orElseThrow();
     ToolProvider.findFirst("javap")
         .orElseThrow()
-        .run(new PrintWriter(output), new PrintWriter(output), "-c", "-p", file);
-
-    String lastOffset =
-        output.toString().replaceFirst("(?s).*void loop\\(.*?(\\d+): return.*", "$1");
-    assertThat(Integer.parseInt(lastOffset)).isGreaterThan(325);
+        .run(new PrintWriter(output), new PrintWriter(output), "-c", "-p", file.toString());
+    String code =
+        Stream.of(output.toString().split("\\R\\R"))
+            .filter(it -> it.contains(" " + method + "("))
+            .findAny()
+            .orElseThrow();
+    return Integer.parseInt(code.replaceFirst("(?s).* (\\d+): i?return.*", "$1")) + 1;
   }
 
   private static Set<String> reachableFrom(String start) {

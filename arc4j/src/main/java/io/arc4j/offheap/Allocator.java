@@ -19,6 +19,8 @@ final class Allocator {
     void accept(Allocator allocator, Budget full, long bytes);
   }
 
+  static final long DEFAULT_ALIGNMENT = 16;
+
   final Budget budget;
 
   // The whole tree shares these. With no pool, memory comes from malloc.
@@ -63,8 +65,11 @@ final class Allocator {
   /** The refund comes first. Otherwise the gauges could count the bytes twice, once reused. */
   void release(Extent extent, long bytes) {
     budget.refund(bytes);
-    extent.giveBack();
-    roomWasMade();
+    try {
+      extent.giveBack();
+    } finally {
+      roomWasMade();
+    }
   }
 
   /** Charges memory that came from elsewhere. */

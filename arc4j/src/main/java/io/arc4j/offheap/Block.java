@@ -47,10 +47,7 @@ public final class Block {
   @SuppressWarnings("unchecked") // It wraps the counts of a Block.
   static Strong<Block> of(Allocator allocator, Extent extent, long bytes, boolean zero) {
     try {
-      if (zero && !extent.isZeroed()) {
-        Libc.zero(extent.address, bytes);
-      }
-      var block = new Block(extent, bytes, /* whole= */ null);
+      Block block = zero ? zeroed(extent, bytes) : unmanaged(extent, bytes);
       var counts = new Counts(block, allocator);
       block.counts = counts;
       return (Strong<Block>) HANDLES.wrap(counts);
@@ -63,6 +60,14 @@ public final class Block {
   /** Returns a block whose clean-up is the user's. It has no handle until {@link #manage}. */
   static Block unmanaged(Extent extent, long bytes) {
     return new Block(extent, bytes, /* whole= */ null);
+  }
+
+  /** Does as {@link #unmanaged}, and clears the bytes. */
+  static Block zeroed(Extent extent, long bytes) {
+    if (!extent.isZeroed()) {
+      Libc.zero(extent.address, bytes);
+    }
+    return unmanaged(extent, bytes);
   }
 
   /** Returns the first handle, or runs both clean-ups. */

@@ -1,5 +1,6 @@
 package io.arc4j.offheap;
 
+import static io.arc4j.offheap.Allocator.DEFAULT_ALIGNMENT;
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
@@ -42,8 +43,6 @@ import org.jspecify.annotations.Nullable;
  * JVM's {@code MaxDirectMemorySize}.
  */
 public final class OffHeap {
-  private static final long DEFAULT_ALIGNMENT = 16;
-
   private static final String ROOT = "root";
 
   // Transient tells a leak report that it owns nothing.
@@ -185,9 +184,7 @@ public final class OffHeap {
       throw new InterruptedException();
     }
     Strong<Block> block = allocator.waiters.isEmpty() ? tryAllocate(bytes) : null;
-    return block == null
-        ? new Request.Blocking(allocator, bytes, DEFAULT_ALIGNMENT).await(wait)
-        : block;
+    return block == null ? new Request.Blocking(allocator, bytes).await(wait) : block;
   }
 
   /**
@@ -219,7 +216,7 @@ public final class OffHeap {
     } catch (OffHeapLimitException never) {
       return CompletableFuture.failedFuture(never);
     }
-    return new Request.Promised(allocator, bytes, DEFAULT_ALIGNMENT, executor).start();
+    return new Request.Promised(allocator, bytes, executor).start();
   }
 
   /**
@@ -255,10 +252,7 @@ public final class OffHeap {
     Block block;
     Deinit<Block> free;
     try {
-      if (!extent.isZeroed()) {
-        Libc.zero(extent.address, bytes);
-      }
-      block = Block.unmanaged(extent, bytes);
+      block = Block.zeroed(extent, bytes);
       free = _ -> allocator.release(extent, bytes);
     } catch (VirtualMachineError noRoom) {
       allocator.release(extent, bytes);

@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
   final Allocator allocator;
-  private final long alignment;
 
   // An Extent or a Throwable, from when the request finishes until someone claims it.
   private final AtomicReference<@Nullable Object> outcome = new AtomicReference<>();
@@ -32,16 +31,15 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
   // What the last attempt found to be full. The waiters' lock guards it.
   private @Nullable Budget full;
 
-  private Request(Allocator allocator, long bytes, long alignment) {
+  private Request(Allocator allocator, long bytes) {
     super(allocator.budget, bytes);
     this.allocator = allocator;
-    this.alignment = alignment;
   }
 
   @Override
   final @Nullable Budget tryToFinish() {
     full = null;
-    outcome.set(allocator.take(bytes, alignment, this));
+    outcome.set(allocator.take(bytes, Allocator.DEFAULT_ALIGNMENT, this));
     return full;
   }
 
@@ -75,8 +73,8 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
   static final class Blocking extends Request {
     private final Thread thread = Thread.currentThread();
 
-    Blocking(Allocator allocator, long bytes, long alignment) {
-      super(allocator, bytes, alignment);
+    Blocking(Allocator allocator, long bytes) {
+      super(allocator, bytes);
     }
 
     Strong<Block> await(Duration wait) throws InterruptedException {
@@ -125,8 +123,8 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
     private final Executor executor;
     private final @Nullable Object account = Tracking.account();
 
-    Promised(Allocator allocator, long bytes, long alignment, Executor executor) {
-      super(allocator, bytes, alignment);
+    Promised(Allocator allocator, long bytes, Executor executor) {
+      super(allocator, bytes);
       this.executor = executor;
     }
 

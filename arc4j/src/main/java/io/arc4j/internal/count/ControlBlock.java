@@ -13,6 +13,7 @@ import static io.arc4j.internal.count.CountWord.hasAny;
 import static io.arc4j.internal.count.CountWord.hasNoCounts;
 import static io.arc4j.internal.count.CountWord.isLastStrong;
 import static io.arc4j.internal.count.CountWord.isPromoted;
+import static io.arc4j.internal.count.CountWord.isSharedInline;
 import static io.arc4j.internal.count.CountWord.strong;
 import static io.arc4j.internal.count.CountWord.unowned;
 import static java.util.Objects.requireNonNull;
@@ -232,6 +233,15 @@ public abstract class ControlBlock<T> implements Counted, Step {
       return REFUSED;
     }
     return decrementSlowly(current, stopAt);
+  }
+
+  /**
+   * One attempt to give up an inline count that is not the last. Unlike {@link #decrement}, it is
+   * small enough to inline at a rare call site. Test: LayersTest.
+   */
+  public final boolean decrementOnce() {
+    long current = word;
+    return isSharedInline(current) && casWord(current, current - ONE_STRONG);
   }
 
   /** Gives up the caller's strong count. Returns this object if the caller must tear it down. */

@@ -62,6 +62,11 @@ public final class CountWord {
     return ((int) word & ((int) PROMOTED | IMMORTAL | stopAt)) == 0;
   }
 
+  /** Whether the strong count is here, is counted, and is two or more. */
+  static boolean isSharedInline(long word) {
+    return canSubtractStrong(word, /* stopAt= */ 0) && !isLastStrong(word);
+  }
+
   /** Whether a word that {@link #canSubtractStrong} holds the last strong count. */
   static boolean isLastStrong(long word) {
     return (int) word < 2 * ONE_STRONG;

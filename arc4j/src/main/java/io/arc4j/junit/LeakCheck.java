@@ -62,8 +62,9 @@ public final class LeakCheck
 
   @Override
   public void beforeAll(ExtensionContext context) throws ClassNotFoundException {
-    // Or the class's constants would be blamed on whichever test first made an instance.
     Class<?> type = context.getRequiredTestClass();
+    ModuleAccess.letReadJunit(type);
+    // Or the class's constants would be blamed on whichever test first made an instance.
     try (LeakTracker unused = LeakTracker.startHere()) {
       Class.forName(type.getName(), /* initialize= */ true, type.getClassLoader());
     }
@@ -141,6 +142,7 @@ public final class LeakCheck
   }
 
   private static Account account(ExtensionContext context) {
+    context.getTestClass().ifPresent(ModuleAccess::letReadJunit);
     return Account.of(context, Off.class);
   }
 }

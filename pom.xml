@@ -13,6 +13,7 @@
   <modules>
     <module>arc4j</module>
     <module>arc4j-errorprone</module>
+    <module>arc4j-netty</module>
     <module>arc4j-jcstress</module>
     <module>arc4j-bench</module>
     <module>arc4j-examples</module>

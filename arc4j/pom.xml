@@ -277,7 +277,7 @@
             <version>1.30.2</version>
             <configuration>
               <!-- PIT ignores the toolchain. On an older JDK it runs no test, which this catches. -->
-              <mutationThreshold>90</mutationThreshold>
+              <mutationThreshold>93</mutationThreshold>
               <threads>2</threads>
               <timeoutConstant>2000</timeoutConstant>
               <outputFormats>HTML,CSV</outputFormats>
@@ -285,7 +285,13 @@
               <jvmArgs>
                 <arg>--enable-native-access=ALL-UNNAMED</arg>
                 <arg>-Xmx1g</arg>
+                <arg>-XX:TieredStopAtLevel=1</arg>
               </jvmArgs>
+              <!-- They repeat smaller tests at a size that each surviving mutant would wait for. -->
+              <excludedGroups>
+                <group>large</group>
+                <group>slow</group>
+              </excludedGroups>
               <!-- These run other JVMs, or rewrite the classes themselves, and so see no mutant. -->
               <excludedTestClasses>
                 <class>*LincheckTest*</class>

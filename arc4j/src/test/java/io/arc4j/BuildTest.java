@@ -19,6 +19,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -87,6 +88,7 @@ class BuildTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   @LeakCheck.Off
+  @Tag("large")
   void aMillionLinksUnwindOnASmallStack(boolean throughProjections) {
     int length = 1_000_000;
     var closed = new AtomicInteger();

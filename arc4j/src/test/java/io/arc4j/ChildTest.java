@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -111,6 +112,7 @@ class ChildTest {
 
   @Test
   @LeakCheck.Off
+  @Tag("large")
   void aChainOfTenMillionUnwindsFromItsTipAndStopsAtAnotherOwner() {
     int length = 10_000_000;
     int shared = 1_000;
@@ -140,6 +142,7 @@ class ChildTest {
   }
 
   @Test
+  @Tag("large")
   void aChainOfProjectionsUnwindsInALoopToo() {
     Strong<String> tip = Strong.of("root", deinits::add);
     for (int i = 0; i < 100_000; i++) {
@@ -152,6 +155,7 @@ class ChildTest {
   }
 
   @Test
+  @Tag("large")
   void aCloseInsideADeinitIsOverWhenItReturnsAtEveryDepth() {
     int depth = 1_000;
     List<Integer> finished = new ArrayList<>();

@@ -12,6 +12,7 @@ import io.arc4j.junit.LeakCheck;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A scope's resources. {@link ForkTest} has its tasks. */
@@ -143,6 +144,7 @@ class ScopeTest {
 
   @Test
   @LeakCheck.Off
+  @Tag("large")
   void aMillionNestedScopesUnwindOnASmallStackEvenWhenInterrupted() {
     var closes = new AtomicInteger();
     AutoCloseable counted = closes::incrementAndGet;

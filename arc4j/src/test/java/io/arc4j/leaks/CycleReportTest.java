@@ -38,6 +38,7 @@ import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -371,6 +372,7 @@ class CycleReportTest {
   }
 
   @Test
+  @Tag("large")
   void aLongRingIsWalkedOnASmallStackAndShownInBrief() {
     onSmallStack(() -> {
       Strong<Node> first = Strong.of(new Node());

@@ -26,6 +26,7 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -232,6 +233,7 @@ class PooledTest {
 
   @Test
   @EnabledOnOs(OS.LINUX)
+  @Tag("large")
   void residentMemoryFollowsTheLimit() throws Exception {
     List<String> options =
         List.of(

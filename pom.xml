@@ -14,6 +14,7 @@
     <module>arc4j</module>
     <module>arc4j-errorprone</module>
     <module>arc4j-netty</module>
+    <module>arc4j-kotlin</module>
     <module>arc4j-jcstress</module>
     <module>arc4j-bench</module>
     <module>arc4j-examples</module>
@@ -30,14 +31,17 @@
     <caffeine.version>3.3.1</caffeine.version>
     <rocksdb.version>11.8.1</rocksdb.version>
     <netty.version>4.2.21.Final</netty.version>
-    <kotlin.version>2.4.21</kotlin.version>
+    <arrow.version>19.0.0</arrow.version>
+    <micrometer.version>1.18.0</micrometer.version>
+    <reactor.version>3.9.0</reactor.version>
     <failIfNoTests>true</failIfNoTests>
     <!-- InvalidSnippet rejects external snippets, which javadoc checks instead. -->
-    <errorprone>-Xplugin:ErrorProne -Xep:InvalidSnippet:OFF -XepOpt:Arc4j:Strict=true -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
+    <errorprone>-Xplugin:ErrorProne -Xep:InvalidSnippet:OFF -XepOpt:Arc4j:Strict=true -XepExcludedPaths:.*/(generated-(test-)?sources|src/stubs)/.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</nullaway>
     <no.nullaway>-Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</no.nullaway>
     <!-- The `format` profile turns the check into a rewrite. -->
     <format>check</format>
+    <ktfmt.options>--dry-run --set-exit-if-changed</ktfmt.options>
     <format.phase>verify</format.phase>
     <javac.package>jdk.compiler/com.sun.tools.javac</javac.package>
     <!-- For tests that run Error Prone in their own JVM. -->
@@ -286,6 +290,7 @@
       <id>format</id>
       <properties>
         <format>replace</format>
+        <ktfmt.options/>
         <format.phase>validate</format.phase>
       </properties>
       <build>

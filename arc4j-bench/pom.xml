@@ -37,14 +37,19 @@
       <version>${jmh.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.arc4j</groupId>
+      <artifactId>arc4j-netty</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>io.netty</groupId>
-      <artifactId>netty-buffer</artifactId>
+      <artifactId>netty-transport</artifactId>
       <version>${netty.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.arrow</groupId>
       <artifactId>arrow-memory-unsafe</artifactId>
-      <version>19.0.0</version>
+      <version>${arrow.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.lucene</groupId>

@@ -35,6 +35,29 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The jar plugin reads the descriptor in Maven's JVM, which may be JDK 17. -->
+            <id>module-descriptor</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <release>17</release>
+              <proc>none</proc>
+              <failOnWarning>false</failOnWarning>
+              <includes>
+                <include>module-info.java</include>
+              </includes>
+              <compilerArgs combine.self="override">
+                <arg>-implicit:none</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>--enable-native-access=ALL-UNNAMED</argLine>

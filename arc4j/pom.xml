@@ -25,14 +25,6 @@
       <optional>true</optional>
     </dependency>
     <dependency>
-      <!-- For two annotations that only the Kotlin compiler reads. The module does not require it. -->
-      <groupId>org.jetbrains.kotlin</groupId>
-      <artifactId>kotlin-stdlib</artifactId>
-      <version>${kotlin.version}</version>
-      <scope>provided</scope>
-      <optional>true</optional>
-    </dependency>
-    <dependency>
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-testkit</artifactId>
       <scope>test</scope>
@@ -84,7 +76,8 @@
               </excludes>
               <compilerArgs combine.children="append">
                 <arg>-implicit:none</arg>
-                <arg>--add-reads=io.arc4j=ALL-UNNAMED</arg>
+                <!-- Annotations that the source names, and that the jar must not hold. -->
+                <arg>--patch-module=io.arc4j=${project.basedir}/src/stubs</arg>
               </compilerArgs>
             </configuration>
           </execution>
@@ -189,9 +182,9 @@
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
         <configuration>
-          <excludePackageNames>io.arc4j.internal:io.arc4j.internal.*:io.arc4j.leaks.record</excludePackageNames>
+          <excludePackageNames>io.arc4j.internal:io.arc4j.internal.*:io.arc4j.leaks.record:io.arc4j.offheap.pool:io.arc4j.kotlin:kotlin.internal</excludePackageNames>
+          <sourcepath>${project.build.sourceDirectory};${project.basedir}/src/stubs</sourcepath>
           <additionalOptions>
-            <option>--add-reads=io.arc4j=ALL-UNNAMED</option>
             <option>--snippet-path "${project.build.testSourceDirectory}"</option>
           </additionalOptions>
         </configuration>
@@ -268,6 +261,10 @@
     </profile>
     <profile>
       <id>pit</id>
+      <properties>
+        <!-- Large tests repeat smaller ones, at a size that each surviving mutant would wait for. -->
+        <excludedGroups>slow,large</excludedGroups>
+      </properties>
       <build>
         <defaultGoal>test-compile pitest:mutationCoverage</defaultGoal>
         <plugins>
@@ -287,11 +284,6 @@
                 <arg>-Xmx1g</arg>
                 <arg>-XX:TieredStopAtLevel=1</arg>
               </jvmArgs>
-              <!-- They repeat smaller tests at a size that each surviving mutant would wait for. -->
-              <excludedGroups>
-                <group>large</group>
-                <group>slow</group>
-              </excludedGroups>
               <!-- These run other JVMs, or rewrite the classes themselves, and so see no mutant. -->
               <excludedTestClasses>
                 <class>*LincheckTest*</class>

@@ -2,7 +2,6 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.arc4j.internal.BorrowsInKotlin;
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.OwnFuture;
@@ -15,6 +14,7 @@ import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.Teardown;
 import io.arc4j.internal.trace.Observer.Trace;
 import io.arc4j.internal.trace.Tracking;
+import io.arc4j.kotlin.LeavesHandleOpen;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.CompletableFuture;
@@ -304,9 +304,8 @@ public final class Strong<T> implements Owner {
    * @return what {@code body} returned
    * @throws X if {@code body} does
    */
-  @BorrowsInKotlin
-  @LowPriorityInOverloadResolution // So that in Kotlin, `use { }` is the standard one, which
-  // closes.
+  @LeavesHandleOpen // These two are for the Kotlin compiler. See src/stubs.
+  @LowPriorityInOverloadResolution
   @SuppressWarnings({"unchecked", "NullAway"}) // It is what body returned.
   public <R extends @Nullable Object, X extends Throwable> R use(
       Use<? super T, ? extends R, X> body) throws X {

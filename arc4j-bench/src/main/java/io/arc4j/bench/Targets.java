@@ -137,6 +137,14 @@ final class Targets {
               new Row("`Arena.ofAuto`", "Pipeline.pass:AUTO"),
               new Row("pool", "Pipeline.pass:ARC4J", new Target(0.9))),
           new Table(
+              "Allocate 256 B and write it to a channel",
+              new Row("Netty's pooled buffer", "ChannelWrite.pooled:256"),
+              new Row("`ByteBufs.wrap`", "ChannelWrite.wrapped:256", new Target(1.2))),
+          new Table(
+              "The same with 16 KiB",
+              new Row("Netty's pooled buffer", "ChannelWrite.pooled:16384"),
+              new Row("`ByteBufs.wrap`", "ChannelWrite.wrapped:16384", new Target(1.2))),
+          new Table(
               "Lend a buffer to another thread",
               new Row("Netty's retain and release", "Lending.netty"),
               new Row("`View.unchecked`", "Lending.unchecked", new Target(1.5))),

@@ -12,7 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The checks on this repository's own code. */
 class RealCodeTest {
@@ -20,11 +20,15 @@ class RealCodeTest {
 
   /** The library works beneath its own rules, so findings are expected. A crash is not. */
   @ParameterizedTest
-  @ValueSource(strings = {"../arc4j/src/main/java", "../arc4j-examples/src"})
-  void theChecksDoNotCrash(Path tree) throws IOException {
-    assertThat(Javac.check(Javac.sourcesIn(tree), classes))
-        .extracting(Finding::check)
-        .doesNotContain("javac");
+  @CsvSource({
+    "../arc4j/src/main/java, ../arc4j/src/stubs",
+    "../arc4j-examples/src/main, ../arc4j-examples/src/test"
+  })
+  void theChecksDoNotCrash(Path first, Path second) throws IOException {
+    List<Path> sources = new ArrayList<>(Javac.sourcesIn(first));
+    sources.addAll(Javac.sourcesIn(second));
+
+    assertThat(Javac.check(sources, classes)).extracting(Finding::check).doesNotContain("javac");
   }
 
   @Test

@@ -1,15 +1,16 @@
 package io.arc4j.examples;
 
 import io.arc4j.AtomicStrong;
-import io.arc4j.Borrowed;
-import io.arc4j.Scope;
 import io.arc4j.Strong;
-import io.arc4j.Weak;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.rocksdb.Options;
+import org.rocksdb.ColumnFamilyDescriptor;
+import org.rocksdb.ColumnFamilyHandle;
+import org.rocksdb.ColumnFamilyOptions;
+import org.rocksdb.DBOptions;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -21,30 +22,46 @@ import org.rocksdb.Snapshot;
  * reader, can crash the process. Here each is a child of the one that it needs.
  */
 final class RocksService implements AutoCloseable {
-  @Borrowed private final Weak<RocksDB> watch;
-  @Borrowed private final AtomicStrong<RocksDB> database;
-  private final Scope parts;
+  /** A column family, and the database that it is a child of. */
+  private record Table(RocksDB db, ColumnFamilyHandle family) implements AutoCloseable {
+    @Override
+    public void close() {
+      family.close();
+    }
+  }
+
+  private final AtomicStrong<Table> table;
+  private final CompletableFuture<@Nullable Void> allClosed;
 
   RocksService(Path directory) throws RocksDBException {
-    try (Strong<Options> options = Strong.of(new Options())) {
-      options.get().setCreateIfMissing(true);
-      try (Strong<RocksDB> db =
-              options.child(o -> RocksDB.open(o, directory.toString()), RocksDB::closeE);
-          Scope scope = Scope.open()) {
-        watch = scope.own(db.weak());
-        database = scope.own(new AtomicStrong<>(db));
-        parts = scope.move();
-      }
+    List<ColumnFamilyHandle> families = new ArrayList<>();
+    try (Strong<DBOptions> options = Strong.of(new DBOptions());
+        Strong<ColumnFamilyOptions> tuning = options.child(_ -> new ColumnFamilyOptions());
+        Strong<RocksDB> db =
+            tuning.child(t -> open(options.get(), t, directory, families), RocksDB::closeE)) {
+      allClosed = options.whenFreed(); // The first to open is the last to close.
+      table = new AtomicStrong<>(db.child(rocks -> new Table(rocks, families.getFirst())));
     }
+  }
+
+  private static RocksDB open(
+      DBOptions options,
+      ColumnFamilyOptions tuning,
+      Path directory,
+      List<ColumnFamilyHandle> opened)
+      throws RocksDBException {
+    var family = new ColumnFamilyDescriptor(RocksDB.DEFAULT_COLUMN_FAMILY, tuning);
+    return RocksDB.open(
+        options.setCreateIfMissing(true), directory.toString(), List.of(family), opened);
   }
 
   /** Returns false if the service is shutting down. */
   boolean put(byte[] key, byte[] value) throws RocksDBException {
-    try (Strong<RocksDB> db = database.load()) {
-      if (db != null) {
-        db.get().put(key, value);
+    try (Strong<Table> rows = table.load()) {
+      if (rows != null) {
+        rows.get().db().put(rows.get().family(), key, value);
       }
-      return db != null;
+      return rows != null;
     }
   }
 
@@ -52,29 +69,28 @@ final class RocksService implements AutoCloseable {
    * Returns an iterator over the database as it is now, or null if the service is shutting down.
    */
   @Nullable Strong<RocksIterator> scan() {
-    try (Strong<RocksDB> db = database.load()) {
-      if (db == null) {
+    try (Strong<Table> rows = table.load()) {
+      if (rows == null) {
         return null;
       }
-      RocksDB rocks = db.get(); // A child's deinit may use this: the child keeps it alive.
-      try (Strong<Snapshot> snapshot = db.child(RocksDB::getSnapshot, rocks::releaseSnapshot);
+      RocksDB db = rows.get().db(); // A child's deinit may use this: the child keeps it alive.
+      ColumnFamilyHandle family = rows.get().family();
+      try (Strong<Snapshot> snapshot = rows.child(_ -> db.getSnapshot(), db::releaseSnapshot);
           Strong<ReadOptions> options = snapshot.child(s -> new ReadOptions().setSnapshot(s))) {
-        return options.child(rocks::newIterator); // It keeps all of the above open.
+        return options.child(o -> db.newIterator(family, o)); // It keeps all of the above open.
       }
     }
   }
 
-  /**
-   * Refuses new callers and waits for the rest. After a time-out, the last of them still closes.
-   */
-  boolean shutDown(Duration timeout) throws InterruptedException, ExecutionException {
-    database.close();
-    return watch.awaitDeinit(timeout);
+  /** Refuses new callers. The future completes once the last of the rest has closed everything. */
+  CompletableFuture<@Nullable Void> shutDown() {
+    table.close();
+    return allClosed.copy();
   }
 
   /** Refuses new callers, and does not wait. */
   @Override
   public void close() {
-    parts.close();
+    table.close();
   }
 }

@@ -9,8 +9,6 @@ import io.arc4j.RefCounts;
 import io.arc4j.Strong;
 import io.arc4j.Use;
 import io.arc4j.offheap.Block;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -106,21 +104,5 @@ class RecipesTest {
       assertThat(seen).containsExactly((byte) 2, (byte) 1);
       assertThatIllegalStateException().isThrownBy(() -> index.read(version));
     }
-  }
-
-  @Test
-  void aByteBufIsReleasedOnceHoweverOftenAHandleCloses() {
-    ByteBuf buffer = Unpooled.buffer().writeInt(7);
-    ByteBuf written;
-    try (Strong<ByteBuf> first = NettyBuffers.own(buffer);
-        Strong<ByteBuf> second = first.retain()) {
-      first.close();
-      first.close();
-      written = NettyBuffers.forNetty(second);
-    }
-
-    assertThat(written.readInt()).isEqualTo(7);
-    assertThat(written.release()).isTrue();
-    assertThat(buffer.refCnt()).isZero();
   }
 }

@@ -39,14 +39,14 @@ class RocksServiceTest {
       try (Strong<RocksIterator> rows = service.scan()) {
         service.put(B, B);
 
-        assertThat(service.shutDown(Duration.ZERO)).isFalse();
+        assertThat(service.shutDown()).isNotDone();
 
         assertThat(service.scan()).isNull();
         assertThat(service.put(B, A)).isFalse();
         assertThat(count(rows.get())).isOne();
         assertThatThrownBy(() -> new RocksService(directory)).hasMessageContaining("lock");
       }
-      assertThat(service.shutDown(Duration.ZERO)).isTrue();
+      assertThat(service.shutDown()).isCompleted();
     }
   }
 
@@ -64,7 +64,7 @@ class RocksServiceTest {
           }
           busy.await();
 
-          assertThat(service.shutDown(Duration.ofMinutes(1))).isTrue();
+          assertThat(service.shutDown()).succeedsWithin(Duration.ofMinutes(1));
 
           for (Future<Set<Integer>> counts : seen) {
             assertThat(counts.get()).containsExactly(round);

@@ -1,0 +1,90 @@
+package io.arc4j.kotlin
+
+import io.arc4j.Handoff
+import io.arc4j.Owner
+import java.util.concurrent.CompletableFuture
+import kotlin.coroutines.CoroutineContext
+import kotlin.coroutines.EmptyCoroutineContext
+import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.CoroutineStart
+import kotlinx.coroutines.Deferred
+import kotlinx.coroutines.DelicateCoroutinesApi
+import kotlinx.coroutines.async
+import kotlinx.coroutines.coroutineScope
+import kotlinx.coroutines.ensureActive
+import kotlinx.coroutines.future.asDeferred
+import kotlinx.coroutines.withContext
+
+/**
+ * Does as [withContext], for a block that returns an owner. Where a cancellation would make
+ * `withContext` drop the result, this closes it.
+ *
+ * @throws IllegalArgumentException if only the block's thread can close the result, which has then
+ *   been closed
+ */
+public suspend fun <O : Owner> withContextOwner(
+  context: CoroutineContext,
+  block: suspend CoroutineScope.() -> O,
+): O =
+  Slot<O>().use { slot ->
+    withContext(context) { slot.put(block()) }
+    checkNotNull(slot.take())
+  }
+
+/**
+ * Does as [async], for a block that returns an owner. The result is either received from
+ * [DeferredOwner.await] or closed, at the latest when this scope ends.
+ *
+ * The block always starts, even if this scope has been cancelled, so that it can close owners that
+ * it has captured.
+ */
+public fun <O : Owner> CoroutineScope.asyncOwner(
+  context: CoroutineContext = EmptyCoroutineContext,
+  block: suspend CoroutineScope.() -> O,
+): DeferredOwner<O> = DeferredOwner(this, context, block)
+
+/**
+ * Takes over [owner], and lends it to [block] in a new coroutine. The owner is closed once the
+ * block and its children have ended. That holds if the coroutine is cancelled before the block
+ * starts too.
+ *
+ * Use [asyncOwner] for a block that returns an owner. A plain [Deferred] does not close its result.
+ *
+ * @throws IllegalArgumentException if only this thread can close the owner, which has then been
+ *   closed
+ */
+public fun <O : Owner, R> CoroutineScope.lendAsync(
+  owner: O,
+  context: CoroutineContext = EmptyCoroutineContext,
+  block: suspend CoroutineScope.(O) -> R,
+): Deferred<R> {
+  val slot = Slot<O>().apply { put(owner) }
+  try {
+    return asyncAlways(context) {
+      checkNotNull(slot.take()).use { lent ->
+        ensureActive()
+        coroutineScope { block(lent) }
+      }
+    }
+  } catch (failure: Throwable) {
+    rethrowAfter(failure, slot) // The dispatcher threw.
+  }
+}
+
+/**
+ * Waits for a future's owner, such as the block from `allocateWhenAvailable`. If the wait is
+ * cancelled, this [abandons][Handoff.abandon] the future, which closes the owner whenever it comes.
+ */
+public suspend fun <O : Owner> CompletableFuture<O>.awaitOwner(): O =
+  try {
+    asDeferred().await() // The future's own await() would cancel it, and so drop a late result.
+  } catch (failure: Throwable) {
+    rethrowAfter(failure) { Handoff.abandon(this) }
+  }
+
+/** Starts a coroutine whose block runs even if it is cancelled first. */
+@OptIn(DelicateCoroutinesApi::class)
+internal fun <R> CoroutineScope.asyncAlways(
+  context: CoroutineContext,
+  block: suspend CoroutineScope.() -> R,
+): Deferred<R> = async(context, CoroutineStart.ATOMIC, block)

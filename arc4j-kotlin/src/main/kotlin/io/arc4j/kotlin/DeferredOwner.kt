@@ -1,0 +1,47 @@
+package io.arc4j.kotlin
+
+import io.arc4j.Owner
+import kotlin.coroutines.CoroutineContext
+import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.Job
+
+/**
+ * The owner that an [asyncOwner] coroutine will return. It is not a `Deferred`, because only one
+ * caller may receive it.
+ */
+public class DeferredOwner<O : Owner>
+internal constructor(
+  scope: CoroutineScope,
+  context: CoroutineContext,
+  block: suspend CoroutineScope.() -> O,
+) : Owner {
+  private val slot = Slot<O>()
+  private val producer = scope.asyncAlways(context) { slot.put(block()) }
+  private val endOfScope = scope.coroutineContext[Job]?.invokeOnCompletion { slot.close() }
+
+  init {
+    producer.invokeOnCompletion { failure -> if (failure != null) close() }
+  }
+
+  /**
+   * Waits for the owner, which the caller must then close. If the wait is cancelled, this does as
+   * [close].
+   *
+   * @throws IllegalStateException if the owner has been received or closed already
+   */
+  public suspend fun await(): O = use {
+    producer.await()
+    checkNotNull(slot.take()) {
+      "The result of asyncOwner has been received or closed. Await it once, inside its scope."
+    }
+  }
+
+  /**
+   * Cancels the coroutine, and closes its result, now or when it comes, unless that was received.
+   */
+  override fun close() {
+    producer.cancel()
+    endOfScope?.dispose()
+    slot.close()
+  }
+}

@@ -1,0 +1,152 @@
+package io.arc4j.kotlin
+
+import io.arc4j.Handoff
+import io.arc4j.Scope
+import io.arc4j.Strong
+import io.arc4j.junit.LeakCheck
+import io.arc4j.kotlin.Trial.Companion.faultyPoints
+import java.util.concurrent.CompletableFuture
+import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.asExecutor
+import kotlinx.coroutines.async
+import kotlinx.coroutines.channels.Channel
+import kotlinx.coroutines.future.await
+import kotlinx.coroutines.launch
+import kotlinx.coroutines.withContext
+import kotlinx.coroutines.withTimeout
+import kotlinx.coroutines.yield
+import org.assertj.core.api.Assertions.assertThat
+import org.junit.jupiter.api.Test
+import org.junit.jupiter.api.extension.ExtendWith
+import org.junit.jupiter.params.ParameterizedTest
+import org.junit.jupiter.params.provider.ValueSource
+
+/** Cancels each function at each point. Its twin from kotlinx.coroutines must be caught leaking. */
+@ExtendWith(LeakCheck::class)
+class CancellationTest {
+  private fun losesNothing(program: suspend CoroutineScope.(Trial) -> Unit) {
+    assertThat(faultyPoints(program)).isEmpty()
+  }
+
+  private suspend fun work(resource: Trial.Resource) {
+    resource.touch()
+    yield()
+    resource.touch()
+  }
+
+  private suspend fun Trial.openSlowly(): Strong<Trial.Resource> {
+    yield()
+    return open()
+  }
+
+  @Test
+  fun borrow() = losesNothing { trial ->
+    trial.open().use { handle ->
+      handle.borrow {
+        handle.close()
+        work(it)
+      }
+    }
+  }
+
+  @Test fun consume() = losesNothing { trial -> trial.open().consume { work(it) } }
+
+  @Test
+  fun openChild() = losesNothing { trial ->
+    val child =
+      trial.open().use { handle ->
+        handle.openChild { parent ->
+          handle.close()
+          work(parent)
+          trial.Resource()
+        }
+      }
+    child.consume { work(it) }
+  }
+
+  @Test
+  fun buildStrong() = losesNothing { trial ->
+    val built = buildStrong { scope ->
+      val first = scope.own(trial.Resource())
+      work(first)
+      first to scope.own(withContextOwner(trial.elsewhere) { trial.openSlowly() })
+    }
+    built.consume { (first, second) ->
+      work(first)
+      work(second.get())
+    }
+  }
+
+  @Test
+  fun withContextOwner() = losesNothing { trial ->
+    withContextOwner(trial.elsewhere) {
+        launch { yield() }
+        trial.openSlowly()
+      }
+      .consume { work(it) }
+  }
+
+  @Test
+  fun asyncOwnerAwaitedOrNot() = losesNothing { trial ->
+    val first = asyncOwner(trial.elsewhere) { trial.openSlowly() }
+    val second = asyncOwner { trial.openSlowly() }
+    val closed = asyncOwner { trial.open() }
+    asyncOwner { trial.openSlowly() }
+    closed.close()
+    first.await().consume { work(it) }
+    second.await().consume { work(it) }
+  }
+
+  @Test
+  fun asyncOwnerClosesWhatItCaptured() = losesNothing { trial ->
+    val parent = trial.open()
+    asyncOwner { parent.use { it.openChild { trial.Resource() } } }.await().close()
+  }
+
+  @Test
+  fun lendAsync() = losesNothing { trial ->
+    lendAsync(trial.open(), trial.elsewhere) { lent -> launch { work(lent.get()) } }.await()
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = [Channel.RENDEZVOUS, Channel.CONFLATED, 1, Channel.UNLIMITED])
+  fun ownerChannel(capacity: Int) = losesNothing { trial -> pipe(trial, ownerChannel(capacity)) }
+
+  @Test
+  fun awaitOwnerOnTheLibrarysFuture() = losesNothing { trial ->
+    val copy = Handoff.lend(trial.elsewhere.asExecutor(), trial.open()) { it.retain() }
+    copy.awaitOwner().consume { work(it) }
+  }
+
+  @Test
+  fun awaitOwnerOnAnotherFuture() = losesNothing { trial -> trial.supply().awaitOwner().close() }
+
+  @Test
+  fun aScopeGuardsAnyOtherBuilder() = losesNothing { trial ->
+    val handle =
+      Scope.open().use { guard -> withTimeout(60_000) { guard.own(trial.openSlowly()) }.move() }
+    handle.close()
+  }
+
+  @Test
+  @LeakCheck.Off
+  fun theStandardFunctionsDoLeak() {
+    assertThat(faultyPoints { withContext(it.elsewhere) { it.open() }.close() }).isNotEmpty()
+    assertThat(faultyPoints { async { it.open() }.await().close() }).isNotEmpty()
+    assertThat(faultyPoints { it.open().let { handle -> launch { handle.close() } } }).isNotEmpty()
+    assertThat(faultyPoints { pipe(it, Channel(1)) }).isNotEmpty()
+    assertThat(faultyPoints { it.supply().await().close() }).isNotEmpty()
+  }
+
+  private fun Trial.supply() =
+    CompletableFuture.supplyAsync({ open().also { it.get().touch() } }, elsewhere.asExecutor())
+
+  private fun CoroutineScope.pipe(trial: Trial, channel: Channel<Strong<Trial.Resource>>) {
+    launch {
+      repeat(3) { channel.send(trial.open()) }
+      channel.trySendOrClose(trial.open())
+      channel.close()
+    }
+    launch(trial.elsewhere) { for (handle in channel) handle.consume { work(it) } }
+  }
+}

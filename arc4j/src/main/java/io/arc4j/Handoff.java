@@ -103,6 +103,7 @@ public final class Handoff {
     Use<List<O>, R, Throwable> onTheOne;
     try {
       requireNonNull(step, "step");
+      Startup.ensureFutures();
       stages = List.of(stage);
       onTheOne = owners -> step.apply(owners.get(0));
     } catch (RuntimeException | Error failure) {

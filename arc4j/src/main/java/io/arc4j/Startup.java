@@ -7,6 +7,7 @@ import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.Handles;
 import io.arc4j.internal.count.Step;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The JVM loads, initialises and links code when it first runs, and that takes stack and heap. A
  * first close may have neither. Worse, a class whose initialiser fails can never be used again. So
- * a class that users can call first has no initialiser, and each of its factories comes here.
+ * a class that users can call first has no initialiser, and each of its factories comes here. On
+ * older JDKs, 22 among them, a lambda that overflows as it is linked is likewise broken for good.
  */
 final class Startup {
   private static volatile boolean isReady;
@@ -52,6 +54,10 @@ final class Startup {
       try (Strong<Scope> parent = Strong.of(Scope.open());
           Strong<Scope> child = parent.child(scope -> Scope.open()).deinitOn(Runnable::run)) {
         var unused = child.whenFreed();
+        var lent = Handoff.lend(Runnable::run, parent.retain(), Strong::retain);
+        Handoff.abandon(Handoff.then(lent, Runnable::run, Strong::retain));
+        Handoff.abandon(
+            Handoff.during(parent.retain(), kept -> CompletableFuture.completedFuture("")));
       }
     }
   }

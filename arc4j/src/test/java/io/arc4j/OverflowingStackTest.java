@@ -9,6 +9,7 @@ import io.arc4j.leaks.LeakTracker;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runaway recursions, as a program has them. The tests in {@code faults} try every depth. */
@@ -49,6 +50,7 @@ class OverflowingStackTest {
 
   /** The handlers have never run, so each frame is deoptimised, and grows, as it is unwound. */
   @Test
+  @Tag("large")
   void aRecursionThroughCompiledBorrowsKeepsNoCount() throws Exception {
     assertThat(ChildProcess.java(List.of("-Xbatch"), getClass())).isEqualTo("1");
   }

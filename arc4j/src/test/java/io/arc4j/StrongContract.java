@@ -25,6 +25,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What every strong handle promises, however its object came about. */
@@ -479,6 +480,7 @@ public abstract class StrongContract<T> {
   }
 
   @Test
+  @Tag("large")
   void manyThreadsShareOneObject() {
     var uses = new AtomicInteger();
     Strong<T> handle = create();

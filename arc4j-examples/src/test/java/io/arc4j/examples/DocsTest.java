@@ -18,12 +18,14 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DocsTest {
   private static final Path ROOT = Path.of("..");
   private static final Pattern JAVA_BLOCK = Pattern.compile("```java\\R(.*?)```", Pattern.DOTALL);
+  private static final Pattern KOTLIN_BLOCK =
+      Pattern.compile("```kotlin\\R(.*?)```", Pattern.DOTALL);
   private static final Pattern XML_BLOCK = Pattern.compile("```xml\\R(.*?)```", Pattern.DOTALL);
   private static final Pattern LOCAL_LINK = Pattern.compile("]\\((?!http)([^)#]+)[^)]*\\)");
 
   static Stream<Path> pages() throws IOException {
     return Stream.concat(
-        Stream.of(ROOT.resolve("README.md")), find(ROOT.resolve("docs"), ".md").stream());
+        Stream.of(ROOT.resolve("README.md")), find(ROOT.resolve("docs"), "\\.md").stream());
   }
 
   @ParameterizedTest
@@ -32,24 +34,25 @@ class DocsTest {
     if (page.endsWith("error-prone.md")) {
       return; // The checks' own tests compile its blocks, half of which must be flagged.
     }
-    List<String> sources = new ArrayList<>();
-    for (String tree : List.of("arc4j-examples/src", "arc4j/src/test")) {
-      for (Path file : find(ROOT.resolve(tree), ".java")) {
-        sources.add(withoutSpace(Files.readString(file)));
-      }
-    }
+    assertCopied(
+        matches(JAVA_BLOCK, page),
+        "\\.java",
+        "arc4j-examples/src",
+        "arc4j/src/test",
+        "arc4j-netty/src/test");
+  }
 
-    assertThat(matches(JAVA_BLOCK, page))
-        .allMatch(
-            block -> sources.stream().anyMatch(source -> source.contains(withoutSpace(block))));
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyKotlinBlockIsInATestOrTheGradleProject(Path page) throws IOException {
+    assertCopied(
+        matches(KOTLIN_BLOCK, page), "\\.kts?", "arc4j-kotlin/src/test", "arc4j-it/src/gradle");
   }
 
   @ParameterizedTest
   @MethodSource("pages")
   void everyXmlBlockIsInTheIntegrationTestsProject(Path page) throws IOException {
-    String pom = withoutSpace(Files.readString(ROOT.resolve("arc4j-it/src/it/user/pom.xml")));
-
-    assertThat(matches(XML_BLOCK, page)).allMatch(block -> pom.contains(withoutSpace(block)));
+    assertCopied(matches(XML_BLOCK, page), "pom.xml", "arc4j-it/src/it/user");
   }
 
   @ParameterizedTest
@@ -58,13 +61,29 @@ class DocsTest {
     assertThat(matches(LOCAL_LINK, page)).allMatch(link -> Files.exists(page.resolveSibling(link)));
   }
 
+  private static void assertCopied(List<String> blocks, String suffix, String... trees)
+      throws IOException {
+    List<String> sources = new ArrayList<>();
+    for (String tree : trees) {
+      for (Path file : find(ROOT.resolve(tree), suffix)) {
+        sources.add(withoutSpace(Files.readString(file)));
+      }
+    }
+    assertThat(blocks)
+        .allMatch(
+            block -> sources.stream().anyMatch(source -> source.contains(withoutSpace(block))));
+  }
+
   private static List<String> matches(Pattern pattern, Path page) throws IOException {
     return pattern.matcher(Files.readString(page)).results().map(match -> match.group(1)).toList();
   }
 
   private static List<Path> find(Path tree, String suffix) throws IOException {
     try (Stream<Path> files = Files.walk(tree)) {
-      return files.filter(file -> file.toString().endsWith(suffix)).sorted().toList();
+      return files
+          .filter(file -> file.toString().matches(".*" + suffix) && Files.isRegularFile(file))
+          .sorted()
+          .toList();
     }
   }
 

@@ -71,7 +71,10 @@ final class NativeStartup {
         NativeStack stack = NativeStack.open()) {
       stack.push().close();
       View.unchecked(block).close();
-      OffHeap.unlimited().adopt(view.segment(), _ -> {}).close();
+      Block.slice(block, 0, 1).close();
+      try (Strong<Block> adopted = OffHeap.unlimited().adopt(view.segment(), _ -> {})) {
+        View.confined(adopted).close();
+      }
     }
   }
 

@@ -138,6 +138,7 @@ class PooledTest {
   }
 
   @Test
+  @Tag("large")
   void theLimitCountsHeadersAndRounding() {
     OffHeap small = OffHeap.pooled(MIB);
     try (Scope blocks = Scope.open()) {

@@ -30,6 +30,8 @@ import org.jspecify.annotations.Nullable;
  * success, failure, rejection, time-out and cancellation fall. Give each future only one such use.
  */
 public final class Handoff {
+  private static volatile boolean isReady;
+
   private Handoff() {}
 
   /**
@@ -103,7 +105,7 @@ public final class Handoff {
     Use<List<O>, R, Throwable> onTheOne;
     try {
       requireNonNull(step, "step");
-      Startup.ensureFutures();
+      prepare();
       stages = List.of(stage);
       onTheOne = owners -> step.apply(owners.get(0));
     } catch (RuntimeException | Error failure) {
@@ -132,7 +134,7 @@ public final class Handoff {
     Gathering<O, R> future = null;
     int taken = 0;
     try {
-      Startup.ensureFutures();
+      prepare();
       Headroom.require(Headroom.TO_START);
       List<CompletableFuture<O>> copy = List.copyOf(stages);
       future =
@@ -178,7 +180,7 @@ public final class Handoff {
     OwnFuture<R> future;
     BiConsumer<R, @Nullable Throwable> end;
     try {
-      Startup.ensureFutures();
+      prepare();
       Headroom.require(Headroom.TO_START);
       requireNonNull(start, "start");
       future = new OwnFuture<>();
@@ -253,7 +255,7 @@ public final class Handoff {
       throws InterruptedException, ExecutionException, TimeoutException {
     requireNonNull(future, "future");
     try {
-      Startup.ensureFutures();
+      prepare();
       Trampoline.catchUp();
       return future.get(NANOSECONDS.convert(requireNonNull(timeout, "timeout")), NANOSECONDS);
     } catch (InterruptedException | TimeoutException | RuntimeException | Error failure) {
@@ -299,7 +301,7 @@ public final class Handoff {
       Executor executor, @Consumed Owner owner, A argument, Use<? super A, ? extends R, ?> task) {
     Task<A, R> future;
     try {
-      Startup.ensureFutures();
+      prepare();
       Headroom.require(Headroom.TO_CONTINUE);
       requireNonNull(executor, "executor");
       requireNonNull(task, "task");
@@ -310,5 +312,16 @@ public final class Handoff {
     }
     future.start(executor, owner, argument, task);
     return future;
+  }
+
+  /** Does as {@link Startup}, which does not know this class. */
+  private static void prepare() {
+    if (!isReady) {
+      Startup.ensureFutures();
+      Headroom.requireToInitialize();
+      isReady = true;
+      var opened = during(Scope.open(), scope -> CompletableFuture.completedFuture(Scope.open()));
+      abandon(then(opened, Runnable::run, scope -> Scope.open()));
+    }
   }
 }

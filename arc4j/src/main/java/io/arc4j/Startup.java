@@ -7,7 +7,6 @@ import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.Handles;
 import io.arc4j.internal.count.Step;
 import java.io.IOException;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,10 +53,6 @@ final class Startup {
       try (Strong<Scope> parent = Strong.of(Scope.open());
           Strong<Scope> child = parent.child(scope -> Scope.open()).deinitOn(Runnable::run)) {
         var unused = child.whenFreed();
-        var lent = Handoff.lend(Runnable::run, parent.retain(), Strong::retain);
-        Handoff.abandon(Handoff.then(lent, Runnable::run, Strong::retain));
-        Handoff.abandon(
-            Handoff.during(parent.retain(), kept -> CompletableFuture.completedFuture("")));
       }
     }
   }

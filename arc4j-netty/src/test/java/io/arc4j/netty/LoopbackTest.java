@@ -164,7 +164,8 @@ class LoopbackTest {
     byte[] sent = randomBytes(1 << 20);
     var arrived = new ByteArrayOutputStream();
     try (var received = new OwningQueue<Strong<Block>>(sent.length)) {
-      channel.pipeline().addLast(new NettySnippets.Receiver(heap, received));
+      var receiver = new NettySnippets.Receiver(heap, received);
+      loop.submit(() -> channel.pipeline().addLast(receiver)).sync(); // Before any read.
       peer.getOutputStream().write(sent);
       peer.close();
       channel.closeFuture().sync();

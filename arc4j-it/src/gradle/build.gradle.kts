@@ -19,6 +19,7 @@ tasks.compileJava {
     listOf(
       "-Xplugin:ErrorProne -XepOpt:Arc4j:Strict=true",
       "-XDcompilePolicy=simple",
+      "-XDaddTypeAnnotationsToSymbol=true",
       "--should-stop=ifError=FLOW",
     )
   )

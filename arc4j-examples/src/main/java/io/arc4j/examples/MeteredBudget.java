@@ -5,6 +5,7 @@ import io.arc4j.offheap.OffHeap;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.ToDoubleFunction;
 
 /** A budget with Micrometer gauges, which last until it is closed. Each needs a name of its own. */
@@ -14,6 +15,7 @@ final class MeteredBudget implements Owner {
   private final MeterRegistry registry;
   private final String path;
   private final List<Gauge> gauges;
+  private final AtomicBoolean isClosed = new AtomicBoolean();
 
   MeteredBudget(MeterRegistry registry, String path, OffHeap budget) {
     this.registry = registry;
@@ -41,6 +43,8 @@ final class MeteredBudget implements Owner {
 
   @Override
   public void close() {
-    gauges.forEach(registry::remove);
+    if (!isClosed.getAndSet(true)) { // Or it could remove those of a later budget with this name.
+      gauges.forEach(registry::remove);
+    }
   }
 }

@@ -31,7 +31,7 @@ final class RocksService implements AutoCloseable {
   }
 
   private final AtomicStrong<Table> table;
-  private final CompletableFuture<@Nullable Void> allClosed;
+  private final CompletableFuture<Void> allClosed;
 
   RocksService(Path directory) throws RocksDBException {
     List<ColumnFamilyHandle> families = new ArrayList<>();
@@ -39,7 +39,7 @@ final class RocksService implements AutoCloseable {
         Strong<ColumnFamilyOptions> tuning = options.child(_ -> new ColumnFamilyOptions());
         Strong<RocksDB> db =
             tuning.child(t -> open(options.get(), t, directory, families), RocksDB::closeE)) {
-      allClosed = options.whenFreed(); // The first to open is the last to close.
+      allClosed = CompletableFuture.allOf(db.whenFreed(), options.whenFreed());
       table = new AtomicStrong<>(db.child(rocks -> new Table(rocks, families.getFirst())));
     }
   }
@@ -83,7 +83,7 @@ final class RocksService implements AutoCloseable {
   }
 
   /** Refuses new callers. The future completes once the last of the rest has closed everything. */
-  CompletableFuture<@Nullable Void> shutDown() {
+  CompletableFuture<Void> shutDown() {
     table.close();
     return allClosed.copy();
   }

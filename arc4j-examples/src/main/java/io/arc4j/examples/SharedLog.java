@@ -26,7 +26,7 @@ final class SharedLog {
         // Each task is an owner until it ends, is rejected or is cancelled.
         writes.add(Handoff.submit(pool, log.retain(), file -> file.write(UTF_8.encode(line))));
       }
-    } // Nobody waits. Whichever owner lets go last closes the file, there and then.
+    } // This does not wait for the tasks. The file closes when its last handle does.
     return writes;
   }
 }

@@ -25,6 +25,10 @@ class MeteredBudgetTest {
       first.close();
 
       assertThat(registry.find("offheap.used").gauges()).hasSize(2);
+      try (var _ = pool.child("first", 500)) {
+        first.close();
+        assertThat(read("limit", "pool/first")).isEqualTo(500);
+      }
     }
     assertThat(registry.getMeters()).isEmpty();
   }

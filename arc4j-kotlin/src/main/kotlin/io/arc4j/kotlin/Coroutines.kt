@@ -8,12 +8,11 @@ import kotlin.coroutines.EmptyCoroutineContext
 import kotlinx.coroutines.CoroutineScope
 import kotlinx.coroutines.CoroutineStart
 import kotlinx.coroutines.Deferred
-import kotlinx.coroutines.DelicateCoroutinesApi
 import kotlinx.coroutines.async
 import kotlinx.coroutines.coroutineScope
-import kotlinx.coroutines.ensureActive
 import kotlinx.coroutines.future.asDeferred
 import kotlinx.coroutines.withContext
+import kotlinx.coroutines.yield
 
 /**
  * Does as [withContext], for a block that returns an owner. Where a cancellation would make
@@ -35,8 +34,8 @@ public suspend fun <O : Owner> withContextOwner(
  * Does as [async], for a block that returns an owner. The result is either received from
  * [DeferredOwner.await] or closed, at the latest when this scope ends.
  *
- * The block always starts, even if this scope has been cancelled, so that it can close owners that
- * it has captured.
+ * The block starts even if this scope has been cancelled, so that it can close owners that it has
+ * captured.
  */
 public fun <O : Owner> CoroutineScope.asyncOwner(
   context: CoroutineContext = EmptyCoroutineContext,
@@ -49,6 +48,7 @@ public fun <O : Owner> CoroutineScope.asyncOwner(
  * starts too.
  *
  * Use [asyncOwner] for a block that returns an owner. A plain [Deferred] does not close its result.
+ * As with [async], a failure under a supervisor is reported only to a caller that awaits it.
  *
  * @throws IllegalArgumentException if only this thread can close the owner, which has then been
  *   closed
@@ -59,15 +59,12 @@ public fun <O : Owner, R> CoroutineScope.lendAsync(
   block: suspend CoroutineScope.(O) -> R,
 ): Deferred<R> {
   val slot = Slot<O>().apply { put(owner) }
-  try {
-    return asyncAlways(context) {
-      checkNotNull(slot.take()).use { lent ->
-        ensureActive()
-        coroutineScope { block(lent) }
-      }
+  // Undispatched, so that the owner is guarded before anything can cancel or refuse the coroutine.
+  return async(context, CoroutineStart.UNDISPATCHED) {
+    checkNotNull(slot.take()).use { lent ->
+      yield()
+      coroutineScope { block(lent) }
     }
-  } catch (failure: Throwable) {
-    rethrowAfter(failure, slot) // The dispatcher threw.
   }
 }
 
@@ -81,10 +78,3 @@ public suspend fun <O : Owner> CompletableFuture<O>.awaitOwner(): O =
   } catch (failure: Throwable) {
     rethrowAfter(failure) { Handoff.abandon(this) }
   }
-
-/** Starts a coroutine whose block runs even if it is cancelled first. */
-@OptIn(DelicateCoroutinesApi::class)
-internal fun <R> CoroutineScope.asyncAlways(
-  context: CoroutineContext,
-  block: suspend CoroutineScope.() -> R,
-): Deferred<R> = async(context, CoroutineStart.ATOMIC, block)

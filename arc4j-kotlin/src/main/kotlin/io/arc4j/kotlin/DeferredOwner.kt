@@ -3,7 +3,12 @@ package io.arc4j.kotlin
 import io.arc4j.Owner
 import kotlin.coroutines.CoroutineContext
 import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.CoroutineStart
 import kotlinx.coroutines.Job
+import kotlinx.coroutines.NonCancellable
+import kotlinx.coroutines.async
+import kotlinx.coroutines.withContext
+import kotlinx.coroutines.yield
 
 /**
  * The owner that an [asyncOwner] coroutine will return. It is not a `Deferred`, because only one
@@ -16,7 +21,12 @@ internal constructor(
   block: suspend CoroutineScope.() -> O,
 ) : Owner {
   private val slot = Slot<O>()
-  private val producer = scope.asyncAlways(context) { slot.put(block()) }
+  private val producer =
+    scope.async(context, CoroutineStart.UNDISPATCHED) {
+      // Goes to the dispatcher even if cancelled. ATOMIC would too, but hangs if that throws.
+      withContext(NonCancellable) { yield() }
+      slot.put(block())
+    }
   private val endOfScope = scope.coroutineContext[Job]?.invokeOnCompletion { slot.close() }
 
   init {

@@ -1,7 +1,6 @@
 package io.arc4j.kotlin
 
 import io.arc4j.Handoff
-import io.arc4j.Scope
 import io.arc4j.Strong
 import io.arc4j.junit.LeakCheck
 import io.arc4j.kotlin.Trial.Companion.faultyPoints
@@ -13,7 +12,6 @@ import kotlinx.coroutines.channels.Channel
 import kotlinx.coroutines.future.await
 import kotlinx.coroutines.launch
 import kotlinx.coroutines.withContext
-import kotlinx.coroutines.withTimeout
 import kotlinx.coroutines.yield
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Test
@@ -123,9 +121,7 @@ class CancellationTest {
 
   @Test
   fun aScopeGuardsAnyOtherBuilder() = losesNothing { trial ->
-    val handle =
-      Scope.open().use { guard -> withTimeout(60_000) { guard.own(trial.openSlowly()) }.move() }
-    handle.close()
+    openInTime { trial.openSlowly() }.close()
   }
 
   @Test

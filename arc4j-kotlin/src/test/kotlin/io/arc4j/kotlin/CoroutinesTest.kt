@@ -7,6 +7,8 @@ import io.arc4j.offheap.OffHeap
 import io.arc4j.offheap.View
 import java.nio.file.Files
 import java.nio.file.Path
+import java.util.concurrent.ConcurrentHashMap
+import java.util.concurrent.Executor
 import java.util.concurrent.Executors
 import kotlinx.coroutines.CancellationException
 import kotlinx.coroutines.CoroutineStart
@@ -15,6 +17,7 @@ import kotlinx.coroutines.Job
 import kotlinx.coroutines.asCoroutineDispatcher
 import kotlinx.coroutines.asExecutor
 import kotlinx.coroutines.awaitCancellation
+import kotlinx.coroutines.cancel
 import kotlinx.coroutines.cancelAndJoin
 import kotlinx.coroutines.channels.ClosedSendChannelException
 import kotlinx.coroutines.coroutineScope
@@ -95,6 +98,28 @@ class CoroutinesTest {
 
     assertThat(block.isOpen).isFalse()
     assertThrows<CancellationException> { task.await() }
+  }
+
+  @Test
+  fun aDispatcherThatThrowsFailsTheCoroutineAndDoesNotHangItsScope(): Unit = runBlocking {
+    val broken = Executor { error("no thread") }.asCoroutineDispatcher()
+
+    supervisorScope {
+      assertThrows<Exception> { lendAsync(heap.allocate(8), broken) {}.await() }
+      assertThrows<Exception> { asyncOwner(broken) { heap.allocate(8) }.await() }
+    }
+  }
+
+  @Test
+  fun aBlockRunsOnItsDispatcherEvenIfItIsCancelledFirst(): Unit = runBlocking {
+    val threads = ConcurrentHashMap.newKeySet<Thread>()
+    launch {
+      cancel()
+      asyncOwner(Dispatchers.IO) { heap.allocate(8).also { threads += Thread.currentThread() } }
+    }
+      .join()
+
+    assertThat(threads).hasSize(1).doesNotContain(Thread.currentThread())
   }
 
   @Test

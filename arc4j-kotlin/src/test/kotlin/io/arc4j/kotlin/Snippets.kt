@@ -1,5 +1,6 @@
 package io.arc4j.kotlin
 
+import io.arc4j.Scope
 import io.arc4j.Strong
 import io.arc4j.offheap.Block
 import io.arc4j.offheap.OffHeap
@@ -11,6 +12,7 @@ import kotlinx.coroutines.Dispatchers.IO
 import kotlinx.coroutines.asExecutor
 import kotlinx.coroutines.coroutineScope
 import kotlinx.coroutines.withContext
+import kotlinx.coroutines.withTimeout
 
 // The examples in the manual. The tests run them.
 
@@ -35,3 +37,6 @@ suspend fun sumOf(path: Path, budget: OffHeap): Int = coroutineScope {
   }
   sum
 }
+
+suspend fun <T : Any> openInTime(open: suspend () -> Strong<T>): Strong<T> =
+  Scope.open().use { guard -> withTimeout(60_000) { guard.own(open()) }.move() }

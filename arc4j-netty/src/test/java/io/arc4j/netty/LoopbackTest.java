@@ -181,6 +181,19 @@ class LoopbackTest {
     assertThat(arrived.toByteArray()).isEqualTo(sent);
   }
 
+  @Test
+  void aReadThatTheBudgetRefusesIsReleasedAndClosesTheChannel() throws Exception {
+    try (var received = new OwningQueue<Strong<Block>>(1)) {
+      var receiver = new NettySnippets.Receiver(heap.child("full", 0), received);
+      loop.submit(() -> channel.pipeline().addLast(receiver)).sync();
+
+      peer.getOutputStream().write(1);
+
+      assertThat(peer.getInputStream().read()).isEqualTo(-1);
+      assertThat(received.take()).isNull();
+    }
+  }
+
   private ChannelFuture sendLarge() {
     try (Strong<Block> block = heap.allocate(MORE_THAN_A_SOCKET_HOLDS)) {
       return NettySnippets.send(channel, block);

@@ -42,6 +42,11 @@ final class NettySnippets {
       }
     }
 
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+      var _ = context.close(); // If the budget was full, the stream now has a gap.
+    }
+
     // @end
 
     @Override

@@ -6,12 +6,12 @@ repositories {
 }
 
 dependencies {
-  implementation("io.arc4j:arc4j:0.2.0-SNAPSHOT")
+  implementation("io.arc4j:arc4j:0.2.0")
 }
 
 dependencies {
   annotationProcessor("com.google.errorprone:error_prone_core:2.53.0")
-  annotationProcessor("io.arc4j:arc4j-errorprone:0.2.0-SNAPSHOT")
+  annotationProcessor("io.arc4j:arc4j-errorprone:0.2.0")
 }
 
 tasks.compileJava {

@@ -22,7 +22,7 @@
     <dependency>
       <groupId>io.arc4j</groupId>
       <artifactId>arc4j</artifactId>
-      <version>0.2.0-SNAPSHOT</version>
+      <version>0.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -80,7 +80,7 @@
             <path>
               <groupId>io.arc4j</groupId>
               <artifactId>arc4j-errorprone</artifactId>
-              <version>0.2.0-SNAPSHOT</version>
+              <version>0.2.0</version>
             </path>
           </annotationProcessorPaths>
         </configuration>

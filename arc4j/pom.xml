@@ -13,7 +13,7 @@
   <description>Handles that close a shared resource the moment its last owner lets go.</description>
 
   <properties>
-    <excludedGroups>slow</excludedGroups>
+    <excludedGroups>slow,pit</excludedGroups>
   </properties>
 
   <dependencies>
@@ -45,6 +45,13 @@
       <groupId>org.jetbrains.lincheck</groupId>
       <artifactId>lincheck</artifactId>
       <version>3.7</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <!-- At the version that Lincheck brings. -->
+      <groupId>net.bytebuddy</groupId>
+      <artifactId>byte-buddy-agent</artifactId>
+      <version>1.14.12</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -283,12 +290,15 @@
                 <arg>--enable-native-access=ALL-UNNAMED</arg>
                 <arg>-Xmx1g</arg>
                 <arg>-XX:TieredStopAtLevel=1</arg>
+                <arg>-XX:+EnableDynamicAgentLoading</arg>
+                <arg>-Djdk.attach.allowAttachSelf=true</arg>
               </jvmArgs>
               <!-- These run other JVMs, or rewrite the classes themselves, and so see no mutant. -->
               <excludedTestClasses>
                 <class>*LincheckTest*</class>
                 <class>*SoakTest</class>
-                <class>io.arc4j.faults.*</class>
+                <class>*InjectionTest</class>
+                <class>*LongLifeTest</class>
                 <class>*NativeCallersTest</class>
                 <class>*ProductionModeTest</class>
                 <class>*LayersTest</class>

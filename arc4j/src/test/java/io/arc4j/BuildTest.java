@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
@@ -179,5 +180,22 @@ class BuildTest {
       AutoCloseable part = parts.get(i);
       part.close();
     }
+  }
+
+  @Test
+  void ofSeveralHandlesWhoseDeinitsFailAWaiterIsToldOfTheFirst() {
+    var first = new IllegalStateException();
+    var events = new Journal();
+    Strong<String> whole =
+        Strong.build(scope -> {
+          scope.own(Strong.of(events.failing("second", new IllegalArgumentException())));
+          scope.own(Strong.of(events.failing("first", first)));
+          return "whole";
+        });
+    CompletableFuture<Void> freed = whole.whenFreed();
+
+    assertThatThrownBy(whole::close).isSameAs(first);
+
+    assertThat(Jdk.exceptionNow(freed)).isSameAs(first);
   }
 }

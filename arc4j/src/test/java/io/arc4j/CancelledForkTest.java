@@ -1,7 +1,9 @@
 package io.arc4j;
 
 import static io.arc4j.Threads.await;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
@@ -106,5 +108,18 @@ class CancelledForkTest {
       });
     }
     assertThat(Jdk.exceptionNow(inner[0])).isInstanceOf(InterruptedException.class);
+  }
+
+  @Test
+  void aCancelReachesAScopeThatIsOlderThanAFork() {
+    var never = new CountDownLatch(1);
+    try (Scope outer = Scope.open()) {
+      Future<Boolean> inner = outer.own(Scope.open()).fork(() -> never.await(2, MINUTES));
+      Threads.join(outer.fork(() -> "newer"));
+
+      outer.cancel();
+
+      assertThatThrownBy(inner::get).hasCauseInstanceOf(InterruptedException.class);
+    }
   }
 }

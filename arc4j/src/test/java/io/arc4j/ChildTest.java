@@ -6,15 +6,21 @@ import static io.arc4j.Threads.onSmallStack;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.arc4j.internal.Counted;
 import io.arc4j.junit.LeakCheck;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The order in which objects that depend on one another are torn down. */
@@ -174,5 +180,47 @@ class ChildTest {
 
     Threads.run(Threads.withStack(1024 * 1024), top::close);
     assertThat(finished).isEqualTo(IntStream.rangeClosed(0, depth).boxed().toList());
+  }
+
+  private static long links(Strong<?> handle) {
+    return Stream.<Counted>iterate(handle.object, Objects::nonNull, Counted::peekParent).count();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 4", "20, 500"})
+  void aWindowOfProjectionsLetsGoOfThoseThatHaveLeftIt(int width, int mostLinks) {
+    var root = new Probe();
+    Deque<Strong<Probe>> window = new ArrayDeque<>(List.of(Strong.of(root)));
+    Strong<Probe> early = window.getLast().project(value -> value);
+    window.add(early);
+    for (int i = 0; i < 2000; i++) {
+      window.add(window.getLast().project(value -> value));
+      while (window.size() > width) {
+        window.remove().close();
+      }
+    }
+
+    assertThat(links(window.getLast())).isLessThanOrEqualTo(mostLinks);
+    assertThat(early.counts().state()).isEqualTo(RefCounts.State.DEAD);
+    root.assertOpen();
+    window.forEach(Strong::close);
+    root.assertClosedOnce();
+  }
+
+  @Test
+  void anOpenThatClosesTheLastHandleAndThrowsLeavesTheParentClosed() {
+    var resource = new Probe();
+    Strong<Probe> last = Strong.of(resource);
+    var failure = new IOException();
+
+    assertThatThrownBy(() ->
+            last.child(unused -> {
+              last.close();
+              resource.assertOpen();
+              throw failure;
+            }))
+        .isSameAs(failure);
+
+    resource.assertClosedOnce();
   }
 }

@@ -5,7 +5,11 @@ import static io.arc4j.internal.count.CountWord.HANDED_OFF;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Plan;
 import io.arc4j.internal.count.Teardown;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -69,5 +73,48 @@ class ControlBlockTest {
       Teardown.release(owner.object);
     }
     return taken;
+  }
+
+  @Test
+  void aPromotedObjectLosesNoCountToTwoThreads() {
+    try (Strong<Probe> owner = owner(/* promoted= */ true)) {
+      Runnable churn =
+          () -> {
+            for (int i = 0; i < 200_000; i++) {
+              assertThat(owner.object.tryIncrement()).isTrue();
+              assertThat(owner.object.tryIncrementUnowned()).isTrue();
+            }
+          };
+      Future<?> other = Threads.start(Executors.callable(churn));
+      churn.run();
+      Threads.join(other);
+
+      owner.object.addPhantomCounts(-400_000, -400_000);
+      assertThat(owner.counts()).isEqualTo(new RefCounts(RefCounts.State.LIVE, 1, 0, 0, true));
+    }
+  }
+
+  @Test
+  void aWeakHandleDoesNotLeadToAnObjectThatItsLastUnownedHandleFreed() {
+    Strong<Probe> owner = Strong.of(probe);
+    try (Weak<Probe> weak = owner.weak()) {
+      Unowned<Probe> first = owner.unowned();
+      Unowned<Probe> last = owner.unowned();
+      owner.close();
+      first.close();
+      assertThat(weak.table.peekObject()).isNotNull();
+
+      last.close();
+
+      assertThat(weak.table.peekObject()).isNull();
+    }
+  }
+
+  @Test
+  void ofTwoOwnersThatSetAnExecutorAtOnceOnlyOneSucceeds() {
+    try (Strong<Probe> owner = Strong.of(probe).deinitOn(Runnable::run)) {
+      assertThat(Plan.of(owner.object).trySetExecutor(new ManualExecutor())).isFalse();
+    }
+    probe.assertClosedOnce();
   }
 }

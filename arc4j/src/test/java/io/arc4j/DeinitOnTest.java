@@ -10,6 +10,8 @@ import io.arc4j.leaks.LeakReport.Leak;
 import io.arc4j.leaks.LeakTracker;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
@@ -209,5 +211,22 @@ class DeinitOnTest {
         assertThat(here.report().leaks()).hasSize(1);
       }
     }
+  }
+
+  @Test
+  void theExecutorDoesNotSeeTheClosersInterruptWhichIsKept() {
+    List<Boolean> seen = new ArrayList<>();
+    Strong<Probe> last =
+        Strong.of(new Probe())
+            .deinitOn(task -> {
+              seen.add(Thread.currentThread().isInterrupted());
+              task.run();
+            });
+    Thread.currentThread().interrupt();
+
+    last.close();
+
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(seen).containsOnly(false);
   }
 }

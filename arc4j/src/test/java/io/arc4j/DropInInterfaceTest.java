@@ -5,9 +5,11 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -29,6 +31,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.sqlite.SQLiteConnection;
 
 /** {@link Strong#as} with an interface. */
@@ -350,5 +354,44 @@ class DropInInterfaceTest {
     try (Strong<AutoCloseable> owner = Strong.of(resource)) {
       return owner.as(type);
     }
+  }
+
+  interface Callback extends AutoCloseable {
+    void call(Runnable body);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aCallThatOutlivesTheLastCloseRunsTheDeinitAndThrowsOnlyWhatItMay(boolean callFails) {
+    var checked = new IOException();
+    Callback last;
+    try (Strong<Callback> owner =
+        Strong.of(
+            new Callback() {
+              @Override
+              public void call(Runnable body) {
+                body.run();
+              }
+
+              @Override
+              public void close() throws IOException {
+                throw checked;
+              }
+            })) {
+      last = owner.as(Callback.class);
+    }
+
+    Throwable thrown =
+        catchThrowable(() ->
+            last.call(() -> {
+              assertThatCode(last::close).doesNotThrowAnyException();
+              if (callFails) {
+                throw new IllegalStateException();
+              }
+            }));
+
+    assertThat(callFails ? thrown.getSuppressed()[0] : thrown)
+        .isInstanceOf(DeinitException.class)
+        .hasCause(checked);
   }
 }

@@ -25,6 +25,7 @@ import java.nio.CharBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
@@ -232,5 +233,22 @@ class DropInStreamTest {
         }
       }
     }
+  }
+
+  @Test
+  void aCheckedFailureOfTheDeinitThatIsNoIoExceptionStaysWrapped() {
+    InputStream last;
+    try (Strong<InputStream> owner =
+        Strong.of(
+            InputStream.nullInputStream(),
+            unused -> {
+              throw new TimeoutException();
+            })) {
+      last = owner.as(InputStream.class);
+    }
+
+    assertThatThrownBy(last::close)
+        .isInstanceOf(DeinitException.class)
+        .hasCauseInstanceOf(TimeoutException.class);
   }
 }

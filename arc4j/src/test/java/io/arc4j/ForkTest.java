@@ -4,8 +4,10 @@ import static io.arc4j.Threads.await;
 import static io.arc4j.Threads.join;
 import static io.arc4j.Threads.startUntilBlocked;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -619,5 +621,36 @@ class ForkTest {
     join(close);
 
     journal.assertIs("fork", "flag true");
+  }
+
+  @Test
+  void anOutcomeOfTheOtherKindCannotBeAskedFor() {
+    assumeTrue(Jdk.IS_21);
+    try (Scope own = Scope.open()) {
+      Future<String> succeeded = own.fork(() -> "result");
+      Future<String> failed =
+          own.fork(() -> {
+            throw new IOException();
+          });
+      Threads.join(succeeded);
+      assertThatThrownBy(failed::get).hasCauseInstanceOf(IOException.class);
+
+      assertThatIllegalStateException().isThrownBy(() -> Jdk.exceptionNow(succeeded));
+      assertThatIllegalStateException().isThrownBy(() -> Jdk.resultNow(failed));
+    }
+  }
+
+  @Test
+  void aForkThatClosesItsOwnScopeHasItsResultClosedAsItEnds() throws InterruptedException {
+    var closed = new CountDownLatch(1);
+    Scope own = Scope.open();
+
+    var unused =
+        own.fork(() -> {
+          own.close();
+          return Strong.of(closed, CountDownLatch::countDown);
+        });
+
+    Threads.await(closed);
   }
 }

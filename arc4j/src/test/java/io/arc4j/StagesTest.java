@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -248,5 +249,49 @@ class StagesTest {
         assertThat(here.report().leaks()).singleElement().asString().contains("Strong.retain");
       }
     }
+  }
+
+  @Test
+  void aGatheringThatFailsOrIsCompletedFromOutsideCancelsItsOtherStages() {
+    for (boolean fromOutside : new boolean[] {false, true}) {
+      var idle = new ManualExecutor();
+      var resource = new Probe();
+      var waiting = Handoff.submit(idle, Strong.of(resource), unused -> Scope.open());
+      var foreign = new CompletableFuture<Scope>();
+      var both = Handoff.thenAll(List.of(waiting, foreign), idle, List::size);
+
+      (fromOutside ? both : foreign).completeExceptionally(new IOException());
+
+      assertThat(waiting).isCancelled();
+      assertThat(both.cancel(false)).isFalse();
+      resource.assertClosedOnce();
+    }
+  }
+
+  @Test
+  void aStartThatIsInterruptedLeavesTheCallerInterrupted() {
+    var future =
+        Handoff.during(
+            Scope.open(),
+            unused -> {
+              throw new InterruptedException();
+            });
+
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(future).isCompletedExceptionally();
+  }
+
+  @Test
+  void aCallbackDeepInOthersCanAwaitAStageThatItStarts() {
+    var outcome =
+        new FutureTask<>(() ->
+            Handoff.await(
+                Handoff.then(
+                    CompletableFuture.completedFuture(Scope.open()), Runnable::run, unused -> 1),
+                Duration.ZERO));
+
+    Threads.deepInCallbacks(outcome);
+
+    assertThat(Threads.join(outcome)).isOne();
   }
 }

@@ -223,6 +223,21 @@ public abstract class StrongContract<T> {
   }
 
   @Test
+  void aUseThatClosesItsHandleAndThrowsStillRunsTheDeinit() {
+    Strong<T> handle = create();
+    var failure = new IOException();
+
+    assertThatThrownBy(() ->
+            handle.use(unused -> {
+              handle.close();
+              throw failure;
+            }))
+        .isSameAs(failure);
+
+    probe.assertClosedOnce();
+  }
+
+  @Test
   void runKeepsTheValueAliveThoughItsHandleCloses() {
     Strong<T> handle = create();
     handle.run(unused -> {

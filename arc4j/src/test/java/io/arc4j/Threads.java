@@ -3,6 +3,7 @@ package io.arc4j;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.arc4j.internal.Trampoline;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -107,5 +108,16 @@ public final class Threads {
   public static boolean isCollected(WeakReference<?> reference) {
     System.gc();
     return reference.refersTo(null);
+  }
+
+  /** Runs the body so deep in callbacks that one more would be put off. */
+  public static void deepInCallbacks(Runnable body) {
+    Trampoline.run(() -> {
+      if (Trampoline.isFull()) {
+        body.run();
+      } else {
+        deepInCallbacks(body);
+      }
+    });
   }
 }

@@ -35,21 +35,26 @@ public final class HeapFaults {
   public static void main(String[] args) throws Exception {
     for (Operation operation : Operation.all()) {
       try {
-        attempt(operation, Integer.MAX_VALUE); // The first use has allocations of its own.
-        int failing = 0;
-        for (boolean forGood : new boolean[] {false, true}) {
-          staysFull = forGood;
-          failing = 0;
-          while (attempt(operation, failing)) {
-            failing++;
-          }
-        }
-        System.out.println(operation.name() + ": " + failing + " allocations");
+        System.out.println(operation.name() + ": " + sweep(operation) + " allocations");
       } catch (AssertionError e) {
         System.out.println("FAILED " + operation.name() + ", with staysFull=" + staysFull);
         e.printStackTrace(System.out);
       }
     }
+  }
+
+  /** Returns the number of allocations that the operation makes. */
+  static int sweep(Operation operation) throws Exception {
+    attempt(operation, Integer.MAX_VALUE); // The first use has allocations of its own.
+    int failing = 0;
+    for (boolean forGood : new boolean[] {false, true}) {
+      staysFull = forGood;
+      failing = 0;
+      while (attempt(operation, failing)) {
+        failing++;
+      }
+    }
+    return failing;
   }
 
   /** Returns whether the operation got as far as the allocation with this number. */
@@ -78,19 +83,19 @@ public final class HeapFaults {
     }
   }
 
-  private static byte[] instrument(byte[] original) {
-    var writer = new ClassWriter(0);
-    new ClassReader(original)
-        .accept(
-            new ClassVisitor(Opcodes.ASM9, writer) {
-              @Override
-              public MethodVisitor visitMethod(
-                  int access, String name, String type, String signature, String[] exceptions) {
-                MethodVisitor next = super.visitMethod(access, name, type, signature, exceptions);
-                return name.equals("<clinit>") ? next : new Instrumenter(next);
-              }
-            },
-            0);
+  static byte[] instrument(byte[] original) {
+    var reader = new ClassReader(original);
+    var writer = new ClassWriter(reader, 0); // It keeps the order of the constants.
+    reader.accept(
+        new ClassVisitor(Opcodes.ASM9, writer) {
+          @Override
+          public MethodVisitor visitMethod(
+              int access, String name, String type, String signature, String[] exceptions) {
+            MethodVisitor next = super.visitMethod(access, name, type, signature, exceptions);
+            return name.equals("<clinit>") ? next : new Instrumenter(next);
+          }
+        },
+        0);
     return writer.toByteArray();
   }
 

@@ -3,6 +3,7 @@ package io.arc4j.faults;
 import io.arc4j.Threads;
 import io.arc4j.leaks.LeakTracker;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 
 /** Runs each operation at each depth of a stack, from where there is no room to where there is. */
 final class StackFaults {
@@ -15,30 +16,33 @@ final class StackFaults {
   public static void main(String[] args) {
     boolean tracked = Boolean.parseBoolean(args[0]);
     List<String> names = List.of(args).subList(1, args.length);
-    Threads.run(
-        Threads.withStack(512 * 1024),
-        () -> {
-          for (Operation operation : Operation.all()) {
-            if (names.isEmpty() || names.contains(operation.name())) {
-              try {
-                new StackFaults().sweep(operation, tracked);
-              } catch (Exception | AssertionError e) {
-                System.out.println("FAILED " + operation.name());
-                e.printStackTrace(System.out);
-              }
-            }
-          }
-        });
+    for (Operation operation : Operation.all()) {
+      if (names.isEmpty() || names.contains(operation.name())) {
+        try {
+          System.out.println(sweepOnANewThread(operation, tracked));
+        } catch (AssertionError e) {
+          System.out.println("FAILED " + operation.name());
+          e.printStackTrace(System.out);
+        }
+      }
+    }
   }
 
-  private void sweep(Operation operation, boolean tracked) throws Exception {
+  /** Returns a line that counts the overflows and the losses. */
+  static String sweepOnANewThread(Operation operation, boolean tracked) {
+    var sweep = new FutureTask<>(() -> new StackFaults().sweep(operation, tracked));
+    Threads.withStack(512 * 1024).newThread(sweep).start();
+    return Threads.join(sweep);
+  }
+
+  private String sweep(Operation operation, boolean tracked) throws Exception {
+    int overflows = 0;
+    int losses = 0;
     try (LeakTracker tracker = tracked ? LeakTracker.start() : null) {
       for (int i = 0; i < DEPTHS; i++) {
         trials[i] = operation.newTrial();
       }
       descend();
-      int overflows = 0;
-      int losses = 0;
       Throwable losing = null;
       for (Trial trial : trials) {
         overflows += trial.thrown == null ? 0 : 1;
@@ -54,13 +58,13 @@ final class StackFaults {
       } else if (losses > 0 && tracked && !isFirstOwner(operation) && tracker.report().isEmpty()) {
         throw new AssertionError(losses + " losses were not reported");
       }
-      System.out.println(operation.name() + ": " + overflows + " overflows, " + losses + " losses");
     }
     Trial afterwards = operation.newTrial();
     afterwards.run();
     if (afterwards.thrown != null || afterwards.finishAndFindLoss()) {
       throw new AssertionError("it no longer works", afterwards.thrown);
     }
+    return operation.name() + ": " + overflows + " overflows, " + losses + " losses";
   }
 
   /** With no stack to make its first handle, a resource is one that tracking has never seen. */

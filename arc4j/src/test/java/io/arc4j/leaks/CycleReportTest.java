@@ -453,4 +453,41 @@ class CycleReportTest {
   void aLabelCannotEndItsStringOrBeReadAsMarkup() {
     assertThat(Dot.quote("a\"]; b \\N &lt;")).isEqualTo("\"a\\\"]; b \\\\N &amp;lt;\"");
   }
+
+  @Test
+  void aCycleIsShownInTheDirectionOfItsLinks() {
+    try (Strong<Node> a = Strong.of(new Node());
+        Strong<Node> b = Strong.of(new Node());
+        Strong<Node> c = Strong.of(new Node())) {
+      c.get().next = new Box(a.retain());
+      b.get().other = c.retain();
+      a.get().next = b.retain();
+    }
+
+    Cycle cycle = tracker.report().cycles().get(0);
+    assertThat(cycle.path()).isEqualTo("Node.next → Node.other → Node.next → Box.content");
+    assertThat(cycle.advice()).contains("probably Node.next,");
+  }
+
+  @Test
+  void aSubclassOfAJdkCollectionIsReadByItsElementsAndItsOwnFields() {
+    class Tagged extends Bag {
+      @Serial private static final long serialVersionUID = 1;
+
+      transient Object tag;
+
+      @Override
+      public String toString() {
+        throw new AssertionError(tag);
+      }
+    }
+    twoNodes(handle -> {
+      var tagged = new Tagged();
+      tagged.tag = handle;
+      tagged.add(handle.retain());
+      return tagged;
+    });
+
+    assertThat(paths().toString()).contains("Tagged.tag", "Node.next[]");
+  }
 }

@@ -4,6 +4,7 @@ import static io.arc4j.Threads.isCollected;
 import static io.arc4j.Threads.onAnotherThread;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.arc4j.AtomicStrong;
 import io.arc4j.Confined;
 import io.arc4j.Handoff;
 import io.arc4j.Probe;
@@ -268,5 +269,29 @@ class LeakTrackerTest {
     Threads.run(Threads.named("a\n\033[2J", Thread::new), () -> Strong.of(new Probe()));
 
     assertThat(tracker.report().toString()).contains("on \"a\\u000a\\u001b[2J\"");
+  }
+
+  @Test
+  void anOwnerThatIsOlderThanTheTrackerStillNamesItsValue() throws Exception {
+    try (Scope older = Scope.open()) {
+      Strong<Probe> first = older.own(Strong.of(new Probe()));
+      List<Object> owners =
+          List.of(
+              first,
+              older.own(first.weak()),
+              older.own(first.unowned()),
+              older.own(first.confine()),
+              older.own(first.as(AutoCloseable.class)),
+              older.own(new AtomicStrong<>(first.retain())));
+      try (LeakTracker late = LeakTracker.startHere();
+          Strong<Probe> holder = first.retain()) {
+        for (Object owner : owners) {
+          assertThat(late.holdersOf(owner).leaks())
+              .as(owner.getClass().getName())
+              .extracting(LeakReport.Leak::via)
+              .containsExactly("Strong.retain");
+        }
+      }
+    }
   }
 }

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.arc4j.ChildProcess;
+import io.arc4j.RefCounts;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
 import io.arc4j.Threads;
@@ -318,5 +319,38 @@ class OffHeapTest {
       System.out.println(
           "refused " + refusals + " times, charged " + heap.peakBytes() + ", freed " + freed);
     }
+  }
+
+  @Test
+  void aRequestThatTheBudgetAllowsAndMallocRefusesIsRefunded() {
+    OffHeap vast = OffHeap.withLimit(1L << 61);
+
+    assertThatThrownBy(() -> vast.allocate(1L << 60)).isInstanceOf(OutOfMemoryError.class);
+
+    assertThat(vast.usedBytes()).isZero();
+  }
+
+  @Test
+  void aRefusedAdoptionKeepsTheFailureOfItsFree() {
+    var failure = new IllegalStateException();
+
+    assertThatThrownBy(() ->
+            OffHeap.withLimit(1)
+                .adopt(
+                    Arena.ofAuto().allocate(8),
+                    _ -> {
+                      throw failure;
+                    }))
+        .isInstanceOf(OffHeapLimitException.class)
+        .hasSuppressedException(failure);
+  }
+
+  @Test
+  void aBlockIsDeadOnceItsOnlyHandleHasClosed() {
+    Strong<Block> only = OffHeap.unlimited().allocate(8);
+
+    only.close();
+
+    assertThat(only.counts().state()).isEqualTo(RefCounts.State.DEAD);
   }
 }

@@ -154,4 +154,29 @@ class ViewTest {
       assertThat(forged.counts().strong()).isOne();
     }
   }
+
+  @Test
+  void aClosedViewNamesItselfWhateverIsAskedOfIt() {
+    try (Strong<Block> own = OffHeap.unlimited().allocate(8)) {
+      View closed = View.confined(own);
+      closed.close();
+
+      assertThatThrownBy(closed::load).hasMessageStartingWith("View of a Block");
+      assertThatThrownBy(closed::unload).hasMessageStartingWith("View of a Block");
+    }
+  }
+
+  @Test
+  @LeakCheck.Off
+  void aTrackerOfEveryThreadMakesAnUncheckedViewChecked() {
+    try (LeakTracker _ = LeakTracker.start();
+        Strong<Block> own = OffHeap.unlimited().allocate(8)) {
+      MemorySegment escaped;
+      try (View view = View.unchecked(own)) {
+        escaped = view.segment();
+      }
+
+      assertThat(escaped.scope().isAlive()).isFalse();
+    }
+  }
 }

@@ -14,6 +14,7 @@ import io.arc4j.Handoff;
 import io.arc4j.ManualExecutor;
 import io.arc4j.Strong;
 import io.arc4j.Threads;
+import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -276,5 +277,37 @@ class WaitingTest {
     Threads.onSmallStack(held::close);
 
     assertThat(order).hasSize(3000).isSorted();
+  }
+
+  @Test
+  void adoptedMemoryThatIsFreedServesAWaiterWhoseTimeHasNotRunOut() {
+    Strong<Block> adopted = heap.adopt(Arena.ofAuto().allocate(2 * UNIT), _ -> {});
+    var waiter = new FutureTask<>(() -> heap.allocate(UNIT, Duration.ofMinutes(1)));
+    startUntilBlocked(waiter);
+    assertThatIllegalArgumentException().isThrownBy(() -> heap.allocate(-1, Duration.ZERO));
+
+    adopted.close();
+
+    join(waiter).close();
+  }
+
+  @Test
+  void aRequestThatCouldNeverFitNamesTheBudgetThatIsTooSmall() {
+    assertThatThrownBy(() -> heap.child("tiny", 1).allocate(2, FOR_EVER))
+        .hasMessageContaining("\"tiny\"");
+  }
+
+  @Test
+  void aCallbackDeepInOthersCanWaitForRoomThatItHasPutOffMaking() {
+    Strong<Block> held = heap.allocate(2 * UNIT);
+    var waiter =
+        new FutureTask<>(() -> {
+          var _ = Handoff.then(CompletableFuture.completedFuture(held), DIRECT, _ -> null);
+          return heap.allocate(UNIT, Duration.ZERO);
+        });
+
+    Threads.deepInCallbacks(waiter);
+
+    join(waiter).close();
   }
 }

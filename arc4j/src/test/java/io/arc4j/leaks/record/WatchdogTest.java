@@ -6,23 +6,29 @@ import io.arc4j.Logged;
 import io.arc4j.Strong;
 import io.arc4j.internal.Counted;
 import io.arc4j.leaks.record.Watchdog.Watch;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Plays the collector's part by hand. ProductionModeTest has the real one. */
 class WatchdogTest {
   private final Object token = new Object(); // Reachable, so that only a test can lose it.
   private final Logged logged = new Logged();
+  private final int watchedBefore = Watchdog.watching(); // Left by a test that has failed.
 
   @AfterEach
   void nothingIsStillWatched() {
     logged.close();
-    assertThat(Watchdog.watching()).isZero();
+    assertThat(Watchdog.watching()).isEqualTo(watchedBefore);
   }
 
   private Watch watch(Site site) {
@@ -62,7 +68,7 @@ class WatchdogTest {
     Handle handle =
         Handle.opened(Strong.class, /* owns= */ true, target, List.of(), /* watched= */ true);
 
-    assertThat(Watchdog.watching()).isOne();
+    assertThat(Watchdog.watching()).isEqualTo(watchedBefore + 1);
     handle.closed();
   }
 
@@ -74,7 +80,7 @@ class WatchdogTest {
     }
 
     Watchdog.patrol();
-    assertThat(Watchdog.watching()).isEqualTo(4);
+    assertThat(Watchdog.watching()).isEqualTo(watchedBefore + 4);
     Watchdog.patrol();
   }
 
@@ -82,7 +88,7 @@ class WatchdogTest {
   void pastItsLimitItHasNoRoomUntilAHandleCloses() {
     var site = new Site();
     List<Watch> watches = new ArrayList<>();
-    while (watches.size() < 100_000) {
+    while (watchedBefore + watches.size() < 100_000) {
       watches.add(watch(site));
     }
 
@@ -105,5 +111,20 @@ class WatchdogTest {
     assertThat(Watchdog.patrol()).isTrue();
 
     assertThat(attempts).hasSize(1);
+  }
+
+  @Test
+  void aLostHandleIsAnEventOfTheFlightRecorder(@TempDir Path directory) throws IOException {
+    Path file = directory.resolve("leaks.jfr");
+    try (var recording = new Recording()) {
+      recording.enable(LeakEvent.class);
+      recording.start();
+      watch(new Site()).enqueue();
+
+      Watchdog.patrol();
+
+      recording.dump(file);
+    }
+    assertThat(RecordingFile.readAllEvents(file).toString()).contains("Strong<java.util.UUID>");
   }
 }

@@ -11,10 +11,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The pool on bare addresses, with each size of page and both kinds of system. */
 class PoolTest {
@@ -176,5 +178,76 @@ class PoolTest {
     }
 
     assertThat(system.contains(leaked[0].address, MIB - 64)).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {256, MIB})
+  @Timeout(value = 2, unit = MINUTES)
+  @SuppressWarnings("ReachabilityFenceUsage") // Nothing before it is expected to throw.
+  void aPoolThatServedOnlyOneSizeIsCleanedToo(long bytes) {
+    onAnotherThread(() -> {
+      var owner = new Object();
+      new Pool(system, 64 * MIB, owner).take(bytes, 16).giveBack();
+      Reference.reachabilityFence(owner);
+    });
+
+    while (system.mappedBytes > 0 && !Thread.currentThread().isInterrupted()) {
+      System.gc();
+    }
+
+    assertThat(system.mappedBytes).isZero();
+  }
+
+  @Test
+  void theLargestRequestLeavesRoomForItsHeader() {
+    var pool = new Pool(system, MIB, this);
+
+    assertThat(pool.couldFit(MIB - 64, 16)).isTrue();
+    assertThat(pool.couldFit(MIB - 63, 16)).isFalse();
+  }
+
+  @Test
+  void freshPagesNeedNoZeroing() {
+    var pool = new Pool(system, 64 * MIB, this);
+
+    assertThat(pool.take(MIB, 16).isZeroed()).isTrue();
+    assertThat(pool.take(MIB, 4096).isZeroed()).isTrue();
+  }
+
+  @Test
+  void aChargeCountsOnceAndMakesThePoolLargeOnlyPast32MiB() {
+    var pool = new Pool(system, 64 * MIB, this);
+
+    assertThat(pool.tryCharge(32 * MIB)).isTrue();
+    assertThat(pool.isLarge()).isFalse();
+    assertThat(pool.tryCharge(1)).isTrue();
+
+    assertThat(pool.isLarge()).isTrue();
+    assertThat(pool.reserved()).isEqualTo(32 * MIB + 1);
+  }
+
+  @Test
+  void smallBlocksThatComeBackShrinkItToo() {
+    var pool = new Pool(system, 100 * MIB, this);
+
+    fill(pool, 16 << 10).forEach(Extent::giveBack);
+
+    assertThat(pool.reserved()).isLessThan(40 * MIB);
+  }
+
+  @Test
+  void aRunThatIsUnmappedPartsItsNeighboursAndTheShrinkStopsAtItsTarget() {
+    var heap = new PageHeap(system, 64 * MIB);
+    List<Run> runs = Stream.generate(() -> heap.take(64 << 10)).limit(4).toList();
+    heap.give(runs.get(3));
+    heap.give(runs.get(1));
+
+    heap.shrinkFreeTo(64 << 10);
+
+    assertThat(heap.reserved()).isEqualTo(3 * (64 << 10));
+    assertThat(runs.get(0).above).isNull();
+    assertThat(runs.get(2).below).isNull();
+    heap.shrinkFreeTo(0);
+    assertThat(heap.reserved()).isEqualTo(2 * (64 << 10));
   }
 }

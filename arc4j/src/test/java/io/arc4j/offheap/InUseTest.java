@@ -1,0 +1,83 @@
+package io.arc4j.offheap;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.arc4j.Strong;
+import io.arc4j.Threads;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Test;
+
+/** A close must not free memory that a call into C is using. */
+class InUseTest {
+  /** Has C's {@code qsort} sort the segment's two longs, and runs the body as it compares them. */
+  @SuppressWarnings("restricted")
+  private static Throwable thrownDuringACall(MemorySegment segment, Runnable body)
+      throws Throwable {
+    var thrown = new AtomicReference<Throwable>();
+    Callable<Integer> compare =
+        () -> {
+          thrown.set(catchThrowable(body::run));
+          return 0;
+        };
+    MethodHandle call =
+        MethodHandles.lookup()
+            .bind(compare, "call", MethodType.methodType(Object.class))
+            .asType(MethodType.methodType(int.class));
+    Linker linker = Linker.nativeLinker();
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment comparator =
+          linker.upcallStub(
+              MethodHandles.dropArguments(call, 0, long.class, long.class),
+              FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG),
+              arena);
+      linker
+          .downcallHandle(
+              linker.defaultLookup().find("qsort").orElseThrow(),
+              FunctionDescriptor.ofVoid(ADDRESS, JAVA_LONG, JAVA_LONG, ADDRESS))
+          .invokeExact(segment, 2L, 8L, comparator);
+    }
+    return thrown.get();
+  }
+
+  @Test
+  void aViewStaysOpenUntilItIsClosedAgain() throws Throwable {
+    try (Strong<Block> block = OffHeap.unlimited().allocate(16);
+        View view = View.shared(block)) {
+      assertThat(thrownDuringACall(view.segment(), view::close))
+          .hasMessageContaining("View cannot close");
+      assertThat(view.segment().get(JAVA_LONG, 0)).isZero();
+    }
+  }
+
+  @Test
+  void theStackOfAThreadThatHasEndedKeepsItsMemoryUntilItIsClosedAgain() throws Throwable {
+    record Left(NativeStack stack, MemorySegment segment) {}
+    var opener =
+        new FutureTask<>(() -> {
+          NativeStack stack = NativeStack.open();
+          return new Left(stack, stack.pushShared().allocate(16));
+        });
+    Threads.startDaemon(opener).join();
+    Left left = opener.get();
+
+    assertThat(thrownDuringACall(left.segment, left.stack::close))
+        .isInstanceOf(IllegalStateException.class);
+    assertThat(left.stack.reservedBytes()).isPositive();
+
+    left.stack.close();
+    assertThat(left.stack.reservedBytes()).isZero();
+  }
+}

@@ -138,8 +138,7 @@ final class Contract {
       return Passing.CONSUMES;
     }
     // A type variable, here or in what this overrides, was not written with owners in mind. Nor
-    // does
-    // a parameter of type Owner say much, since closing is all that can be done with it.
+    // does a parameter of type Owner say much, since closing is all that can be done with it.
     boolean declaresOwner =
         withOverridden(method)
             .map(each -> each.getParameters().get(index).type)

@@ -78,8 +78,7 @@ final class World {
   @Nullable Type thrown;
 
   // For messages: the jump or the throw that is in progress, and the last branch. Worlds that
-  // differ
-  // only in these are equal.
+  // differ only in these are equal.
   @Nullable Tree jump;
   @Nullable Tree branch;
   boolean branchOutcome;

@@ -66,8 +66,7 @@ final class Waiters {
   private final ArrayList<Budget> pending = new ArrayList<>();
 
   // The requests that have finished and must be told, oldest first. Any thread may tell the next.
-  // So
-  // they are told in order, and a callback that waits for room first tells those after it.
+  // So they are told in order, and a callback that waits for room first tells those after it.
   private @Nullable Waiter firstToTell;
   private @Nullable Waiter lastToTell;
 

@@ -219,12 +219,6 @@ public final class Confined<T> implements Owner {
     }
 
     @Override
-    public boolean hasOwner() {
-      ControlBlock<T> shared = object;
-      return shared == null ? handles > 0 : shared.hasOwner();
-    }
-
-    @Override
     public Counted canonical() {
       ControlBlock<T> shared = object;
       return shared == null ? this : shared;

@@ -7,9 +7,6 @@ public interface Counted {
   /** Returns the value's class, which is known after the value has gone too. */
   Class<?> type();
 
-  /** Tells whether the strong count is above zero. */
-  boolean hasOwner();
-
   /** Returns the one that stands for this object, whichever kind of handle led here. */
   default Counted canonical() {
     return this;

@@ -163,7 +163,7 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return hasAny(word, IMMORTAL);
   }
 
-  @Override
+  /** Tells whether the strong count is above zero. */
   public final boolean hasOwner() {
     long current = word;
     return isPromoted(current) ? table(current).hasOwner() : strong(current) > 0;

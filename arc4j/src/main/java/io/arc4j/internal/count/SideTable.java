@@ -115,7 +115,7 @@ public final class SideTable<T> implements Counted {
     return type;
   }
 
-  @Override
+  /** Tells whether the strong count is above zero. */
   public boolean hasOwner() {
     return count(strong) > 0;
   }

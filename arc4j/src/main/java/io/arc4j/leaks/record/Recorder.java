@@ -24,12 +24,7 @@ public final class Recorder implements Observer {
   private static final boolean VALID = SAMPLE || ALL || MODE.equals("off");
 
   /** What a report shows in place of a handle, for a clean-up that did not finish. */
-  record UnfinishedCleanUp(Class<?> type) implements Counted {
-    @Override
-    public boolean hasOwner() {
-      return false;
-    }
-  }
+  record UnfinishedCleanUp(Class<?> type) implements Counted {}
 
   // Loaded now, because there will be no room to when it is needed.
   private static final Class<?> UNFINISHED = UnfinishedCleanUp.class;

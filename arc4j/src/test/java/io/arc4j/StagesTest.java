@@ -76,6 +76,24 @@ class StagesTest {
   }
 
   @Test
+  void aGatheredOwnerThatFailsToCloseFailsTheFutureAndSkipsNoOther() {
+    var failure = new IllegalStateException();
+    Owner failing =
+        () -> {
+          throw failure;
+        };
+
+    CompletableFuture<Owner> all =
+        Handoff.thenAll(
+            List.of(completedFuture(owner("first")), completedFuture(failing)),
+            Runnable::run,
+            it -> owner("result"));
+
+    assertThat(Jdk.exceptionNow(all)).isSameAs(failure);
+    journal.assertIs("first", "result");
+  }
+
+  @Test
   void theStepGetsTheOwnersInTheOrderOfTheirStages() {
     var first = new CompletableFuture<Strong<String>>();
     Strong<String> second = Strong.of("b", journal::add);

@@ -110,6 +110,19 @@ class CycleReportTest {
   }
 
   @Test
+  void theAdviceNamesTheNewerOfTwoPlainFieldsWhereverTheCycleStarts() {
+    try (Strong<Node> a = Strong.of(new Node());
+        Strong<Node> b = Strong.of(new Node());
+        Strong<Node> c = Strong.of(new Node())) {
+      a.get().next = b.retain();
+      c.get().next = a.retain();
+      b.get().other = c.retain();
+    }
+
+    assertThat(tracker.report().cycles().get(0).advice()).contains("probably Node.other,");
+  }
+
+  @Test
   void theAdviceNamesTheNewestLinkThatIsAPlainField() {
     try (Strong<Node> a = Strong.of(new Node());
         Strong<Node> b = Strong.of(new Node());

@@ -273,6 +273,7 @@ class LeakTrackerTest {
 
   @Test
   void anOwnerThatIsOlderThanTheTrackerStillNamesItsValue() throws Exception {
+    tracker.close(); // Or the owners would have records, which also lead to the value.
     try (Scope older = Scope.open()) {
       Strong<Probe> first = older.own(Strong.of(new Probe()));
       List<Object> owners =

@@ -20,6 +20,7 @@ import io.arc4j.Unowned;
 import io.arc4j.Weak;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.time.Duration;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -326,6 +327,10 @@ class OffHeapTest {
     OffHeap vast = OffHeap.withLimit(1L << 61);
 
     assertThatThrownBy(() -> vast.allocate(1L << 60)).isInstanceOf(OutOfMemoryError.class);
+    assertThatThrownBy(() -> vast.allocate(1L << 60, Duration.ZERO))
+        .isInstanceOf(OutOfMemoryError.class);
+    assertThat(vast.allocateWhenAvailable(1L << 60, Runnable::run).exceptionNow())
+        .isInstanceOf(OutOfMemoryError.class);
 
     assertThat(vast.usedBytes()).isZero();
   }

@@ -310,4 +310,17 @@ class WaitingTest {
 
     join(waiter).close();
   }
+
+  @Test
+  void onlyTheFirstEndingOfAFutureReportsSuccess() {
+    try (Strong<Block> _ = heap.allocate(2 * UNIT)) {
+      CompletableFuture<Strong<Block>> future = heap.allocateWhenAvailable(UNIT, executor);
+
+      assertThat(future.completeExceptionally(new TimeoutException())).isTrue();
+
+      assertThat(future.completeExceptionally(new TimeoutException())).isFalse();
+      assertThat(future.complete(null)).isFalse();
+      assertThat(future.cancel(true)).isFalse();
+    }
+  }
 }

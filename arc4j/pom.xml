@@ -169,12 +169,13 @@
             </configuration>
           </execution>
           <execution>
-            <!-- In a JVM of its own, because Lincheck rewrites the classes that it loads. -->
+            <!-- Apart, because Lincheck rewrites the classes that it loads. A search uses one core. -->
             <id>lincheck</id>
             <goals>
               <goal>test</goal>
             </goals>
             <configuration>
+              <forkCount>2</forkCount>
               <argLine>-XX:+EnableDynamicAgentLoading --sun-misc-unsafe-memory-access=allow -Xshare:off</argLine>
               <includes>
                 <include>**/*LincheckTest.java</include>

@@ -9,6 +9,13 @@ import org.jetbrains.lincheck.Lincheck;
 final class Interleavings {
   static volatile Object shared;
   static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 2_000);
+  private static final int FEWEST_THAT_A_RACE_HAS = 2_000;
+
+  static {
+    // A search whose runs include the library's first-use work ends after three of them.
+    Startup.ensure();
+    Startup.ensureReaders();
+  }
 
   /**
    * An object under test. Its checks are plain, so that Lincheck has no library to step through.
@@ -68,8 +75,18 @@ final class Interleavings {
     shared = root;
   }
 
+  /** Fails if the search gives up early, which Lincheck reports as a success. */
   static void explore(Runnable scenario) {
-    Lincheck.runConcurrentTest(INTERLEAVINGS, scenario);
+    var runs = new AtomicInteger();
+    Lincheck.runConcurrentTest(
+        INTERLEAVINGS,
+        () -> {
+          runs.incrementAndGet();
+          scenario.run();
+        });
+    check(
+        runs.get() >= Math.min(INTERLEAVINGS, FEWEST_THAT_A_RACE_HAS),
+        "the search ended after " + runs + " runs");
   }
 
   static void race(Runnable onThisThread, Runnable second, Runnable third) {

@@ -294,7 +294,8 @@
         <format.phase>validate</format.phase>
       </properties>
       <build>
-        <defaultGoal>validate</defaultGoal>
+        <!-- The Kotlin module can run its formatter only once the core has been compiled. -->
+        <defaultGoal>compile</defaultGoal>
       </build>
     </profile>
   </profiles>

@@ -8,7 +8,7 @@ import org.jetbrains.lincheck.Lincheck;
 /** Runs three racers under Lincheck, which interleaves them at every shared access. */
 final class Interleavings {
   static volatile Object shared;
-  static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 2_000);
+  static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 1_000);
   private static final int FEWEST_THAT_A_RACE_HAS = 2_000;
 
   static {

@@ -6,11 +6,19 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.CompositeByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledDirectByteBuf;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.ScatteringByteChannel;
 
 /**
  * Buffers whose last release closes a view. Each is the root that its slices and duplicates share a
  * count with. A wrapper would not do, since a slice's release would pass it by.
+ *
+ * <p>Both of Netty's superclasses copy bytes through one cached {@code ByteBuffer}. Threads that
+ * use different slices would move each other's position in it, so the overrides take a new one.
  */
 final class ViewBuffers {
   private ViewBuffers() {}
@@ -27,6 +35,45 @@ final class ViewBuffers {
     Writable(ByteBuffer bytes, View view) {
       super(ByteBufAllocator.DEFAULT, bytes, /* maxCapacity= */ bytes.capacity());
       this.view = view;
+    }
+
+    @Override
+    public ByteBuf setBytes(int index, byte[] source, int offset, int length) {
+      return setBytes(index, ByteBuffer.wrap(source, offset, length));
+    }
+
+    @Override
+    public ByteBuf setBytes(int index, ByteBuffer source) {
+      nioBuffer(index, source.remaining()).put(source);
+      return this;
+    }
+
+    @Override
+    public int setBytes(int index, InputStream source, int length) throws IOException {
+      ByteBuffer target = nioBuffer(index, length);
+      byte[] bytes = new byte[length];
+      int count = source.read(bytes);
+      target.put(bytes, 0, Math.max(count, 0));
+      return count;
+    }
+
+    @Override
+    public int setBytes(int index, ScatteringByteChannel source, int length) throws IOException {
+      try {
+        return source.read(nioBuffer(index, length));
+      } catch (ClosedChannelException closed) {
+        return -1; // As every ByteBuf does.
+      }
+    }
+
+    @Override
+    public int setBytes(int index, FileChannel source, long position, int length)
+        throws IOException {
+      try {
+        return source.read(nioBuffer(index, length), position);
+      } catch (ClosedChannelException closed) {
+        return -1;
+      }
     }
 
     @Override
@@ -48,6 +95,16 @@ final class ViewBuffers {
           /* maxNumComponents= */ 1,
           Unpooled.wrappedBuffer(bytes));
       this.view = view;
+    }
+
+    @Override
+    public ByteBuffer internalNioBuffer(int index, int length) {
+      return nioBuffer(index, length);
+    }
+
+    @Override
+    public boolean isContiguous() {
+      return true;
     }
 
     @Override

@@ -35,6 +35,14 @@ final class Misuse {
         kind.getSimpleName() + " was written after close(). To empty it for now, store(null).");
   }
 
+  static IllegalStateException notInScope(Object value) {
+    return new IllegalStateException(
+        "The body of Strong.build() returned a "
+            + value.getClass().getTypeName()
+            + " that its Scope does not hold, so nothing would close it. Return scope.own(value)."
+            + " If it is a part of another value, and must not be closed, project() that value.");
+  }
+
   static RuntimeException wrongThread(String what, Thread owner) {
     return Platform.wrongThread(
         what

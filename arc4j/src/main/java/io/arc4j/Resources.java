@@ -1,6 +1,8 @@
 package io.arc4j;
 
 import java.util.Arrays;
+import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,10 @@ final class Resources {
       items[size] = null;
     }
     return newest;
+  }
+
+  void forEach(Consumer<AutoCloseable> action) {
+    Arrays.stream(items, 0, size).filter(Objects::nonNull).forEach(action);
   }
 
   void removeIf(Predicate<AutoCloseable> isSpent) {

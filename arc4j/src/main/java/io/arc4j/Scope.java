@@ -3,6 +3,7 @@ package io.arc4j;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.Cancellable;
+import io.arc4j.internal.Counted;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Inspector;
 import io.arc4j.internal.Platform;
@@ -246,6 +247,16 @@ public final class Scope implements Owner {
     @Override
     boolean isSpent(AutoCloseable resource) {
       return Consuming.Kind.of(resource).isSpent(resource);
+    }
+
+    @Override
+    @Nullable Counted ownedBy(AutoCloseable resource) {
+      boolean owns =
+          resource instanceof Strong<?> handle
+              ? handle.isOpen()
+              : !(resource instanceof Weak || resource instanceof Unowned || isSpent(resource));
+      Counted target = owns ? Inspector.targetOf(resource) : null;
+      return target == null ? null : target.canonical();
     }
 
     @Override

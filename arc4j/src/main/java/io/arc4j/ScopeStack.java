@@ -1,10 +1,17 @@
 package io.arc4j;
 
 import io.arc4j.internal.Cancellable;
+import io.arc4j.internal.Counted;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.count.Frame;
 import io.arc4j.internal.count.Step;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.IdentityHashMap;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +61,9 @@ abstract class ScopeStack extends Frame implements Runnable {
 
   /** Returns what a resource holds, if it is a scope that has not been moved. */
   abstract @Nullable ScopeStack nestedIn(AutoCloseable resource);
+
+  /** Returns the object that a resource keeps alive, if it is an open handle. */
+  abstract @Nullable Counted ownedBy(AutoCloseable resource);
 
   // Adding. Once the scope is not open, only its own forks may, until the teardown passes them.
 
@@ -126,6 +136,36 @@ abstract class ScopeStack extends Frame implements Runnable {
       }
     }
     untilSweep = Math.max(MIN_ADDED_BETWEEN_SWEEPS, kept);
+  }
+
+  /** Tells whether a value is here, or is kept alive by a scope or a handle that is. */
+  @SuppressWarnings("ReferenceEquality")
+  final boolean holds(Object value) {
+    Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    Deque<Object> pending = new ArrayDeque<>();
+    copyResourcesTo(pending);
+    while (!pending.isEmpty()) {
+      Object held = pending.removeLast();
+      if (held == value) {
+        return true;
+      } else if (held instanceof AutoCloseable resource && seen.add(resource)) {
+        ScopeStack nested = nestedIn(resource);
+        if (nested != null) {
+          nested.copyResourcesTo(pending);
+        }
+        for (Counted object = ownedBy(resource); object != null; object = object.peekParent()) {
+          Optional.ofNullable(object.peekValue()).ifPresent(pending::add);
+        }
+      }
+    }
+    return false;
+  }
+
+  private synchronized void copyResourcesTo(Deque<Object> copy) {
+    for (Fork<?> fork = newestFork; fork != null; fork = fork.older) {
+      fork.below.forEach(copy::add);
+    }
+    top.forEach(copy::add);
   }
 
   // The teardown

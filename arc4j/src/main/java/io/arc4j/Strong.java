@@ -202,9 +202,11 @@ public final class Strong<T> implements Owner {
    *
    * {@snippet class = "io.arc4j.Snippets" region = "build"}
    *
-   * <p>The value itself is closed only if it is in the scope. The scope is lent to {@code body},
-   * and reads as closed afterwards, though {@link Scope#cancel} still reaches its forks. A chain of
-   * built values, each owning the next, may be any length.
+   * <p>Only what is in the scope is closed. So if the value is {@link AutoCloseable}, return {@code
+   * scope.own(value)}, or the value of a handle that the scope owns. The scope is lent to {@code
+   * body}, and reads as closed afterwards, though {@link Scope#cancel} still reaches its forks. If
+   * {@code body} throws, the forks are cancelled. A chain of built values, each owning the next,
+   * may be any length.
    *
    * <p>Like any deinit, this one does not see an interrupt that is pending when it starts. So the
    * last close waits for the scope's forks, and does not stop them. To stop them, end {@code body}
@@ -215,6 +217,8 @@ public final class Strong<T> implements Owner {
    * @param <X> what {@code body} throws
    * @return the first owner
    * @throws X if {@code body} does
+   * @throws IllegalStateException if the value is {@code AutoCloseable} and the scope does not hold
+   *     it. The scope is then closed, and the value is not.
    */
   public static <T, X extends Throwable> Strong<T> build(Use<? super Scope, ? extends T, X> body)
       throws X {
@@ -223,11 +227,15 @@ public final class Strong<T> implements Owner {
     Step parts = null;
     try {
       T value = Misuse.requireResult(body.apply(scope), "body");
+      if (value instanceof AutoCloseable && !scope.stack.holds(value)) {
+        throw Misuse.notInScope(value);
+      }
       var object = new Managed<T>(value, /* deinit= */ null);
       Plan.of(object).setParts(scope.stack);
       parts = scope.surrender();
       return new Strong<>(object);
     } catch (Throwable failure) {
+      scope.cancel();
       Teardown.runAfter(failure, parts == null ? scope.release() : parts);
       throw failure;
     }

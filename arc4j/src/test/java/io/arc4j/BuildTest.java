@@ -51,12 +51,12 @@ class BuildTest {
   @Test
   void theScopeBecomesTheDeinitAndIsOnlyLent() {
     var lent = new AtomicReference<Scope>();
-    try (Strong<AutoCloseable> built =
+    try (Strong<String> built =
         Strong.build(scope -> {
           lent.set(scope);
           scope.own(journal.resource("1"));
           scope.own(journal.resource("2"));
-          return journal.resource("the value, which is not in the scope");
+          return "value";
         })) {
       lent.get().close();
       assertThatIllegalStateException().isThrownBy(lent.get()::move);

@@ -39,14 +39,22 @@ public inline fun <T : Any, C : Any> Strong<T>.openChild(
 
 /**
  * Makes a value out of several resources, as [Strong.build] does. What [body] puts in the scope is
- * closed, newest first, if it throws or is cancelled. Otherwise the value's last owner closes it.
- * The body may suspend.
+ * closed, newest first, if it throws or is cancelled, and its forks are then cancelled. Otherwise
+ * the value's last owner closes it. The body may suspend.
  *
  * @return the value's first owner
+ * @throws IllegalStateException if the value is [AutoCloseable] and the scope does not hold it
  */
 public inline fun <T : Any> buildStrong(body: (Scope) -> T): Strong<T> =
   // The body gets an inner scope, since the outer one is moved and would ignore a later cancel().
-  closing(Scope.open()) { parts -> assemble(body(parts.own(Scope.open())), parts) }
+  closing(Scope.open()) { parts ->
+    try {
+      assemble(body(parts.own(Scope.open())), parts)
+    } catch (failure: Throwable) {
+      parts.cancel()
+      throw failure
+    }
+  }
 
 @PublishedApi
 internal fun <C : Any> attach(parent: Strong<*>, child: C, deinit: Deinit<C>): Strong<C> {

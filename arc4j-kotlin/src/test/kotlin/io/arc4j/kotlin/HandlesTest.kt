@@ -3,8 +3,10 @@ package io.arc4j.kotlin
 import io.arc4j.Strong
 import io.arc4j.junit.LeakCheck
 import java.io.IOException
+import java.io.StringReader
 import java.util.concurrent.CountDownLatch
 import org.assertj.core.api.Assertions.assertThat
+import org.assertj.core.api.Assertions.assertThatThrownBy
 import org.junit.jupiter.api.Test
 import org.junit.jupiter.api.Timeout
 import org.junit.jupiter.api.assertThrows
@@ -91,6 +93,27 @@ class HandlesTest {
 
     assertThat(built.consume { it }).isEqualTo("ab")
     assertThat(closed).containsExactly("b", "a")
+  }
+
+  @Test
+  fun aBuiltValueThatNothingWouldCloseIsRefused() {
+    assertThatThrownBy { buildStrong { StringReader(it.own(open("a")).get()) } }
+      .hasMessageContaining("scope.own(value)")
+    assertThat(closed).containsExactly("a")
+
+    assertThat(buildStrong { it.own(StringReader("b")) }.consume { it.readText() }).isEqualTo("b")
+  }
+
+  @Test
+  @Timeout(60)
+  fun aBuildThatFailsCancelsItsForks() {
+    assertThatThrownBy {
+        buildStrong<String> { scope ->
+          scope.fork { CountDownLatch(1).await() }
+          error("failed")
+        }
+      }
+      .hasMessage("failed")
   }
 
   @Test

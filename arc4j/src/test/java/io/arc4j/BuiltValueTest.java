@@ -62,7 +62,7 @@ class BuiltValueTest {
             "a child",
             (scope, value) -> {
               try (Strong<Probe> parent = Strong.of(value)) {
-                scope.own(parent.project(Probe::toString));
+                scope.own(parent.project(unused -> "part"));
               }
             }),
         Named.of(

@@ -12,6 +12,7 @@
 
   <modules>
     <module>arc4j</module>
+    <module>arc4j-junit</module>
     <module>arc4j-errorprone</module>
     <module>arc4j-netty</module>
     <module>arc4j-kotlin</module>
@@ -64,6 +65,11 @@
       <dependency>
         <groupId>io.arc4j</groupId>
         <artifactId>arc4j</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.arc4j</groupId>
+        <artifactId>arc4j-junit</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -53,6 +53,11 @@
       <artifactId>rocksdbjni</artifactId>
       <version>${rocksdb.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.arc4j</groupId>
+      <artifactId>arc4j-junit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -28,6 +28,10 @@
       <artifactId>arc4j-errorprone</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.arc4j</groupId>
+      <artifactId>arc4j-junit</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

@@ -13,22 +13,10 @@
   <description>Handles that close a shared resource the moment its last owner lets go.</description>
 
   <properties>
-    <excludedGroups>slow,pit</excludedGroups>
+    <excludedGroups>slow</excludedGroups>
   </properties>
 
   <dependencies>
-    <dependency>
-      <!-- For LeakCheck alone, whose users have it. -->
-      <groupId>org.junit.jupiter</groupId>
-      <artifactId>junit-jupiter-api</artifactId>
-      <scope>provided</scope>
-      <optional>true</optional>
-    </dependency>
-    <dependency>
-      <groupId>org.junit.platform</groupId>
-      <artifactId>junit-platform-testkit</artifactId>
-      <scope>test</scope>
-    </dependency>
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
@@ -125,6 +113,11 @@
           <execution>
             <id>default-testCompile</id>
             <configuration>
+              <!-- The tests run under LeakCheck, whose own module is built after this one. -->
+              <compileSourceRoots>
+                <root>${project.build.testSourceDirectory}</root>
+                <root>${project.basedir}/../arc4j-junit/src/main/java/io</root>
+              </compileSourceRoots>
               <release>17</release>
               <testExcludes>
                 <exclude>**/offheap/**</exclude>
@@ -303,7 +296,6 @@
                 <class>*NativeCallersTest</class>
                 <class>*ProductionModeTest</class>
                 <class>*LayersTest</class>
-                <class>*LeakCheckTest$*</class>
               </excludedTestClasses>
             </configuration>
             <dependencies>
@@ -341,6 +333,9 @@
                 <excludes>
                   <exclude>io.arc4j.internal</exclude>
                   <exclude>io.arc4j.leaks.record</exclude>
+                  <exclude>io.arc4j.offheap.pool</exclude>
+                  <!-- The breaks that CHANGELOG.md lists. -->
+                  <exclude>io.arc4j.junit</exclude>
                 </excludes>
                 <!-- It looks for the JDK's classes in Maven's JVM, which may be JDK 17. -->
                 <ignoreMissingClassesByRegularExpressions>

@@ -30,6 +30,7 @@ tasks.compileJava {
 }
 
 dependencies {
+  testImplementation("io.arc4j:arc4j-junit:0.2.0")
   testImplementation("org.junit.jupiter:junit-jupiter:6.1.3")
   testRuntimeOnly("org.junit.platform:junit-platform-launcher:6.1.3")
 }

@@ -14,6 +14,7 @@
     <jdk.from>25</jdk.from>
     <jdk.below/>
     <errorprone.version>2.53.0</errorprone.version>
+    <junit.version>5.14.5</junit.version>
     <run>default</run>
     <sources>src/main/java</sources>
   </properties>
@@ -27,7 +28,13 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
-      <version>5.14.5</version>
+      <version>${junit.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.arc4j</groupId>
+      <artifactId>arc4j-junit</artifactId>
+      <version>0.2.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -2,10 +2,8 @@
 module io.arc4j {
   requires static jdk.jfr;
   requires static org.jspecify;
-  requires static org.junit.jupiter.api;
 
   exports io.arc4j;
-  exports io.arc4j.junit;
   exports io.arc4j.leaks;
   exports io.arc4j.offheap;
 

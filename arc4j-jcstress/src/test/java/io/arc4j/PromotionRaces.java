@@ -2,7 +2,10 @@ package io.arc4j;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
+import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.CountWord;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -101,10 +104,24 @@ public final class PromotionRaces {
   @Outcome(id = "exact", expect = ACCEPTABLE, desc = "No count wrapped or was lost.")
   @State
   public static class AgainstOverflow {
+    // Counts that no handle holds, at their places in the inline word.
+    private static final long TO_FILL =
+        (CountWord.MAX_STRONG - 1) << 1 | CountWord.MAX_UNOWNED << 33;
+    private static final VarHandle WORD = findWord();
+
     final Subject subject = new Subject();
 
     public AgainstOverflow() {
-      subject.owner.object.addPhantomCounts(CountWord.MAX_STRONG - 1, CountWord.MAX_UNOWNED);
+      WORD.getAndAdd(subject.owner.object, TO_FILL);
+    }
+
+    private static VarHandle findWord() {
+      try {
+        return MethodHandles.privateLookupIn(ControlBlock.class, MethodHandles.lookup())
+            .findVarHandle(ControlBlock.class, "word", long.class);
+      } catch (ReflectiveOperationException e) {
+        throw new LinkageError(e.getMessage(), e);
+      }
     }
 
     @Actor
@@ -122,8 +139,11 @@ public final class PromotionRaces {
 
     @Arbiter
     public void afterwards(L_Result r) {
-      subject.owner.object.addPhantomCounts(1 - CountWord.MAX_STRONG, -CountWord.MAX_UNOWNED);
-      r.r1 = subject.endWithOwner();
+      RefCounts counts = subject.owner.counts();
+      r.r1 =
+          counts.strong() == CountWord.MAX_STRONG && counts.unowned() == CountWord.MAX_UNOWNED
+              ? "exact"
+              : counts.toString();
     }
   }
 }

@@ -87,8 +87,8 @@ public final class ReadRaces {
         for (int i = 0; i < 8; i++) {
           int slot = ReaderSlots.tryEnter(stamp);
           old.use();
-          if (ReaderSlots.leave(slot, stamp, old.owner.object)) {
-            Teardown.run(old.owner.object);
+          if (ReaderSlots.leave(slot)) {
+            Teardown.release(old.owner.object);
           }
         }
       }
@@ -97,7 +97,7 @@ public final class ReadRaces {
     @Actor
     public void writer() {
       isCurrent = false;
-      ReaderSlots.pay(stamp, old.owner.object);
+      ReaderSlots.countReaders(stamp, old.owner.object);
       old.owner.close();
     }
 

@@ -2,12 +2,16 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.CleanUp;
+import io.arc4j.internal.Counted;
 import io.arc4j.internal.Fields;
-import io.arc4j.internal.Headroom;
 import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.ReaderSlots;
 import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.owner.Consuming;
+import io.arc4j.internal.owner.Misuse;
+import io.arc4j.internal.owner.Results;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the type of the value
  */
-public final class AtomicStrong<T> implements Owner {
+public final class AtomicStrong<T> extends AbstractOwner {
   /*
    * With bare counts, this is the classic use after free: a reader loads the pointer, a writer
    * replaces it and drops the last count, and the reader then retains a dead object. Here the
@@ -31,26 +35,19 @@ public final class AtomicStrong<T> implements Owner {
    * held a count for as long as it held the object, so it must have changed, and is read again.
    */
 
-  /** Apart, so that AtomicStrong has no initialiser. See {@link Startup}. */
-  private static final class Slot {
-    static final VarHandle HANDLE =
-        Fields.find(MethodHandles.lookup(), AtomicStrong.class, "slot", Object.class);
-    static final Object CLOSED = new Object();
-    static final Object AGAIN = new Object();
-  }
+  private static final VarHandle SLOT = Fields.find(MethodHandles.lookup(), "slot", Object.class);
+  private static final Object CLOSED = new Object();
 
   /**
    * What the first {@link #read} of a value puts in its handle's place. See {@link ReaderSlots}.
    */
-  private record Stamped<T>(Strong<T> handle, long stamp) {}
+  private record Stamped<T>(Strong<T> handle, ControlBlock<T> object, long stamp) {}
 
   // Null, an open Strong<T>, a Stamped<T>, or CLOSED, which is final.
   private volatile @Nullable Object slot;
 
   /** Makes an empty variable. */
-  public AtomicStrong() {
-    Startup.ensure();
-  }
+  public AtomicStrong() {}
 
   /**
    * Makes a variable that holds a value.
@@ -58,7 +55,7 @@ public final class AtomicStrong<T> implements Owner {
    * @param initial the variable's owner of the value
    */
   public AtomicStrong(@Consumed Strong<? extends T> initial) {
-    slot = requireNonNull(initial, "initial").take();
+    slot = Consuming.take(requireNonNull(initial, "initial"));
   }
 
   /**
@@ -92,51 +89,27 @@ public final class AtomicStrong<T> implements Owner {
    * @throws X if {@code body} does
    * @throws IllegalStateException if the variable is empty or closed
    */
-  @SuppressWarnings({"unchecked", "NullAway", "ReferenceEquality", "Finally"})
+  @SuppressWarnings("unchecked") // A handle only gives its value out, so it is covariant.
   public <R extends @Nullable Object, X extends Throwable> R read(
       Use<? super T, ? extends R, X> body) throws X {
     requireNonNull(body, "body");
-    while (true) {
-      Object content = slot;
-      int reader =
-          content instanceof Stamped<?> it ? ReaderSlots.tryEnter(it.stamp) : ReaderSlots.NONE;
-      if (reader == ReaderSlots.NONE) {
-        Object result = readWithoutASlot(content, body);
-        if (result == Slot.AGAIN) {
-          continue;
-        }
-        return (R) result;
+    Object content = slot;
+    int reader = content instanceof Stamped<?> stamped ? tryEnter(stamped) : ReaderSlots.NONE;
+    ControlBlock<T> object =
+        reader == ReaderSlots.NONE ? incrementCurrent() : ((Stamped<T>) content).object;
+    R result;
+    try {
+      result = body.apply(object.ownedValue());
+    } catch (Throwable failure) {
+      if (hasCountOnLeaving(reader)) {
+        Teardown.releaseAfter(failure, object);
       }
-      long stamp = ((Stamped<?>) content).stamp;
-      ControlBlock<T> object = ((Stamped<T>) content).handle.object;
-      // A value that has just been replaced is safe too, if its writer has paid for this reader.
-      if (slot != content && ReaderSlots.tryLeave(reader, stamp)) {
-        continue;
-      }
-      Object result = null;
-      Throwable failure = null;
-      try {
-        result = body.apply(object.ownedValue());
-        return (R) result;
-      } catch (Throwable e) {
-        failure = e;
-        throw e;
-      } finally {
-        // No helper can hold these lines, because there may be no stack to call it.
-        boolean wasLast = false;
-        try {
-          wasLast = ReaderSlots.leave(reader, stamp, object);
-        } catch (StackOverflowError noRoom) {
-          ReaderSlots.WORDS[reader + ReaderSlots.MARK] = stamp;
-          if (ReaderSlots.WORDS[reader] != stamp) {
-            throw noRoom; // The writer has been here already, and its count is lost.
-          }
-        }
-        if (wasLast) {
-          Results.tearDownAfter(result, failure, object);
-        }
-      }
+      throw failure;
     }
+    if (hasCountOnLeaving(reader) && object.decrement()) {
+      Results.tearDownBeforeReturning(result, object);
+    }
+    return result;
   }
 
   /**
@@ -174,15 +147,14 @@ public final class AtomicStrong<T> implements Owner {
   public <X extends Throwable> void update(
       Use<? super @Nullable Strong<T>, ? extends @Nullable Strong<? extends T>, X> step) throws X {
     requireNonNull(step, "step");
-    Headroom.require(Headroom.TO_CONTINUE);
     boolean replaced = false;
     while (!replaced) {
       try (Strong<T> current = load()) {
-        if (isSpent()) {
+        if (CLOSED.equals(slot)) {
           throw Misuse.closedVariable(AtomicStrong.class);
         }
         Strong<? extends T> next = step.apply(current);
-        replaced = replaceIf(current, next == null ? null : next.take());
+        replaced = replaceIf(current, next == null ? null : Consuming.take(next));
       }
     }
   }
@@ -210,17 +182,15 @@ public final class AtomicStrong<T> implements Owner {
    * @throws IllegalStateException if the variable is closed; {@code next} is then closed too
    */
   public @Nullable Strong<T> swap(@Consumed @Nullable Strong<? extends T> next) {
-    Strong<? extends T> moved = next == null ? null : next.take();
-    Object old;
-    try {
-      do {
-        old = slot;
-      } while (!tryReplace(old, moved));
-    } catch (RuntimeException | Error failure) {
-      CleanUp.reject(moved, failure);
-      throw failure;
+    Strong<? extends T> moved = next == null ? null : Consuming.take(next);
+    while (true) {
+      Object old = slot;
+      if (CLOSED.equals(old)) {
+        throw refuse(moved);
+      } else if (tryReplace(old, moved)) {
+        return handleIn(old);
+      }
     }
-    return handleIn(old);
   }
 
   /**
@@ -234,96 +204,106 @@ public final class AtomicStrong<T> implements Owner {
     Teardown.run(release());
   }
 
-  /** Closes this variable, and leaves any teardown to the caller. */
+  @Override
   @Nullable Step release() {
-    if (handleIn(slot) != null) {
-      Headroom.require(Headroom.TO_CONTINUE); // Once out of the slot, the handle must be closed.
-    }
-    Object old = Slot.HANDLE.getAndSet(this, Slot.CLOSED);
-    payReaders(old);
+    Object old;
+    do {
+      old = slot;
+    } while (!tryReplace(old, CLOSED));
     Strong<T> held = handleIn(old);
     return held == null ? null : held.release();
   }
 
-  @Nullable ControlBlock<T> peekObject() {
+  @Override
+  @Nullable Counted target() {
     Strong<T> held = handleIn(slot);
     return held == null ? null : held.object;
   }
 
-  boolean isSpent() {
-    return Slot.CLOSED.equals(slot);
+  @Override
+  boolean ownsTarget() {
+    return true;
+  }
+
+  @Override
+  boolean needsClosing() {
+    return !CLOSED.equals(slot);
   }
 
   /** Closes the old handle if it replaces that, and otherwise the new one. */
   @SuppressWarnings("ReferenceEquality")
   private boolean replaceIf(
       @Nullable Strong<?> expected, @Consumed @Nullable Strong<? extends T> next) {
-    Strong<?> spare = next;
-    boolean replaced = false;
-    try {
-      while (!replaced) {
-        Object old = slot;
-        Strong<T> held = handleIn(old);
-        if (!Slot.CLOSED.equals(old)
-            && (held == null ? null : held.object) != (expected == null ? null : expected.object)) {
-          break;
-        } else if (tryReplace(old, next)) {
-          replaced = true;
-          spare = held;
-        }
+    while (true) {
+      Object old = slot;
+      if (CLOSED.equals(old)) {
+        throw refuse(next);
       }
-    } catch (RuntimeException | Error failure) {
-      CleanUp.reject(next, failure);
-      throw failure;
+      Strong<T> held = handleIn(old);
+      if ((held == null ? null : held.object) != (expected == null ? null : expected.object)) {
+        Results.discard(next);
+        return false;
+      } else if (tryReplace(old, next)) {
+        Results.discard(held);
+        return true;
+      }
     }
-    if (spare != null) {
-      spare.close();
+  }
+
+  /** The only write of the slot. Readers of a value that it takes out get counts of their own. */
+  private boolean tryReplace(@Nullable Object old, @Nullable Object next) {
+    boolean replaced = SLOT.compareAndSet(this, old, next);
+    if (replaced && old instanceof Stamped<?> stamped) {
+      ReaderSlots.countReaders(stamped.stamp, stamped.object);
     }
     return replaced;
   }
 
-  private boolean tryReplace(@Nullable Object old, @Nullable Object next) {
-    if (Slot.CLOSED.equals(old)) {
-      throw Misuse.closedVariable(AtomicStrong.class);
+  /** Closes a handle that came after this variable's close, and returns the error to throw. */
+  private static IllegalStateException refuse(@Consumed @Nullable Strong<?> next) {
+    try {
+      return CleanUp.reject(next, Misuse.closedVariable(AtomicStrong.class));
+    } catch (OutOfMemoryError noRoomForTheError) {
+      throw CleanUp.reject(next, noRoomForTheError);
     }
-    if (old instanceof Stamped) {
-      Headroom.require(
-          Headroom.TO_CONTINUE); // Once it is out of the slot, its readers must be paid.
-    }
-    boolean replaced = Slot.HANDLE.compareAndSet(this, old, next);
-    if (replaced && old instanceof Stamped) {
-      payReaders(old);
-    }
-    return replaced;
+  }
+
+  /** Returns a reader's slot that keeps the value alive, or NONE. */
+  @SuppressWarnings("ReferenceEquality")
+  private int tryEnter(Stamped<?> stamped) {
+    int reader = ReaderSlots.tryEnter(stamped.stamp);
+    // A value that has just been replaced is safe too, if its writer has counted this reader.
+    return reader == ReaderSlots.NONE
+            || slot == stamped
+            || !ReaderSlots.tryLeave(reader, stamped.stamp)
+        ? reader
+        : ReaderSlots.NONE;
+  }
+
+  private static boolean hasCountOnLeaving(int reader) {
+    return reader == ReaderSlots.NONE || ReaderSlots.leave(reader);
   }
 
   /**
-   * Reads by a count, or stamps the value so that the next attempt can take a slot. Until a value
-   * has its stamp, no writer looks for readers.
-   *
-   * @return the body's result, or AGAIN
+   * Takes a count of the current value, for a reader that has no slot. It also stamps the value, so
+   * that later readers can take slots. Until a value has its stamp, no writer looks for readers.
    */
-  private <X extends Throwable> @Nullable Object readWithoutASlot(
-      @Nullable Object content, Use<? super T, ?, X> body) throws X {
-    Strong<T> held = handleIn(content);
-    if (held == null) {
-      throw new IllegalStateException(
-          "AtomicStrong was read while "
-              + (content == null ? "empty" : "closed")
-              + ". Where that can happen, call load() and test for null.");
-    }
-    if (content instanceof Stamped) {
-      Object result = held.tryUse(body);
-      return held.isMiss(result) ? Slot.AGAIN : result;
-    }
-    Startup.ensureReaders();
-    tryReplace(held, new Stamped<>(held, ReaderSlots.newStamp()));
-    return Slot.AGAIN;
-  }
-
-  private static void payReaders(@Nullable Object content) {
-    if (content instanceof Stamped<?> stamped) {
-      ReaderSlots.pay(stamped.stamp, stamped.handle.object);
+  private ControlBlock<T> incrementCurrent() {
+    while (true) {
+      Object content = slot;
+      Strong<T> held = handleIn(content);
+      if (held == null) {
+        throw new IllegalStateException(
+            "AtomicStrong was read while "
+                + (content == null ? "empty" : "closed")
+                + ". Where that can happen, call load() and test for null.");
+      }
+      if (content instanceof Strong) {
+        tryReplace(held, new Stamped<>(held, held.object, ReaderSlots.newStamp()));
+      }
+      if (held.object.tryIncrement()) {
+        return held.object;
+      }
     }
   }
 

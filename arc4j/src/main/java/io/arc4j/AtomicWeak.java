@@ -2,7 +2,10 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.CleanUp;
 import io.arc4j.internal.Fields;
+import io.arc4j.internal.owner.Misuse;
+import io.arc4j.internal.owner.Results;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -17,21 +20,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the type of the value
  */
-public final class AtomicWeak<T> implements Owner {
-  /** Apart, so that AtomicWeak has no initialiser. See {@link Startup}. */
-  private static final class Slot {
-    static final VarHandle HANDLE =
-        Fields.find(MethodHandles.lookup(), AtomicWeak.class, "slot", Object.class);
-    static final Object CLOSED = new Object();
-  }
+public final class AtomicWeak<T> extends AbstractOwner {
+  private static final VarHandle SLOT = Fields.find(MethodHandles.lookup(), "slot", Object.class);
+  private static final Object CLOSED = new Object();
 
   // Null, an open Weak<T> that is stored only once, or CLOSED, which is final.
   private volatile @Nullable Object slot;
 
   /** Makes an empty variable. */
-  public AtomicWeak() {
-    Startup.ensure();
-  }
+  public AtomicWeak() {}
 
   /**
    * Makes a variable that refers to a value.
@@ -54,10 +51,10 @@ public final class AtomicWeak<T> implements Owner {
     try {
       do {
         old = slot;
-        if (Slot.CLOSED.equals(old)) {
+        if (CLOSED.equals(old)) {
           throw Misuse.closedVariable(AtomicWeak.class);
         }
-      } while (!Slot.HANDLE.compareAndSet(this, old, (Object) next));
+      } while (!SLOT.compareAndSet(this, old, (Object) next));
     } catch (RuntimeException | Error failure) {
       CleanUp.reject(next, failure);
       throw failure;
@@ -88,10 +85,11 @@ public final class AtomicWeak<T> implements Owner {
   /** Empties the variable for good. Does nothing if it is already closed. */
   @Override
   public void close() {
-    Results.discard(Slot.HANDLE.getAndSet(this, Slot.CLOSED));
+    Results.discard(SLOT.getAndSet(this, CLOSED));
   }
 
-  boolean isSpent() {
-    return Slot.CLOSED.equals(slot);
+  @Override
+  boolean needsClosing() {
+    return !CLOSED.equals(slot);
   }
 }

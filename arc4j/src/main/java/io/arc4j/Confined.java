@@ -2,10 +2,14 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.CleanUp;
 import io.arc4j.internal.Counted;
 import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Managed;
 import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.owner.Consuming;
+import io.arc4j.internal.owner.Misuse;
 import io.arc4j.internal.trace.Observer.Trace;
 import io.arc4j.internal.trace.Tracking;
 import org.jspecify.annotations.Nullable;
@@ -25,8 +29,8 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of the value
  * @see Strong#confine
  */
-public final class Confined<T> implements Owner {
-  final Family<T> family;
+public final class Confined<T> extends AbstractOwner {
+  private final Family<T> family;
   private final @Nullable Trace trace;
   private boolean closed;
 
@@ -49,7 +53,6 @@ public final class Confined<T> implements Owner {
    * @return the first owner, confined to this thread
    */
   public static <T extends AutoCloseable> Confined<T> of(@Consumed T resource) {
-    Startup.ensure();
     return of(requireNonNull(resource, "resource"), CleanUp.CLOSE);
   }
 
@@ -62,13 +65,11 @@ public final class Confined<T> implements Owner {
    * @return the first owner, confined to this thread
    */
   public static <T> Confined<T> of(@Consumed T value, Deinit<? super T> deinit) {
-    Startup.ensure();
-    boolean isPlain = Consuming.isPlain(value, deinit);
-    T taken = isPlain ? value : Consuming.take(value, deinit);
+    T taken = Consuming.take(value, deinit, /* free= */ null);
     try {
-      return isPlain
-          ? new Confined<>(new Family<>(taken, deinit, /* object= */ null))
-          : holding(Consuming.manage(taken, deinit), taken);
+      return taken instanceof AbstractOwner
+          ? holding(Consuming.manage(taken, deinit), taken)
+          : new Confined<>(new Family<>(taken, deinit, /* object= */ null));
     } catch (RuntimeException | Error failure) {
       CleanUp.runAfter(failure, deinit, taken);
       throw failure;
@@ -126,10 +127,7 @@ public final class Confined<T> implements Owner {
    */
   @Override
   public void close() {
-    Step last = release();
-    if (last != null) {
-      Teardown.run(last);
-    }
+    Teardown.run(release());
   }
 
   /** Returns the value's type and whether this handle is open. It calls no method of the value. */
@@ -138,6 +136,7 @@ public final class Confined<T> implements Owner {
     return Misuse.describe(Confined.class, family.type, !closed);
   }
 
+  @Override
   Confined<T> move() {
     checkOpen();
     var moved = new Confined<T>(family);
@@ -146,19 +145,14 @@ public final class Confined<T> implements Owner {
     return moved;
   }
 
-  /** Closes this handle, and leaves the teardown of a shared value to the caller. */
+  @Override
   @Nullable Step release() {
     if (!isOpen()) {
       return null;
     }
     Tracking.closed(trace);
-    ControlBlock<T> shared = family.handles == 1 ? family.object : null;
-    Step last = shared == null ? null : shared.decrementToStep();
-    closed = true; // Only now, so that the handle stays open if the stack has overflowed.
-    if (--family.handles == 0) {
-      family.lastHandleLeft();
-    }
-    return last;
+    closed = true;
+    return --family.handles == 0 ? family.lastHandleLeft() : null;
   }
 
   /** For a handle that never got its count. */
@@ -166,9 +160,24 @@ public final class Confined<T> implements Owner {
     Tracking.discard(trace);
   }
 
-  /** Another thread may get a stale false. */
-  boolean isSpent() {
-    return closed;
+  @Override
+  boolean needsClosing() {
+    return !closed; // Another thread may get a stale true.
+  }
+
+  @Override
+  Counted target() {
+    return family;
+  }
+
+  @Override
+  boolean ownsTarget() {
+    return !closed;
+  }
+
+  @Override
+  boolean isConfined() {
+    return true;
   }
 
   private void checkOpen() {
@@ -178,7 +187,7 @@ public final class Confined<T> implements Owner {
   }
 
   /** What handles that were retained from one another share. Only its thread writes it. */
-  static final class Family<T> implements Counted {
+  private static final class Family<T> implements Counted {
     final Thread thread = Thread.currentThread();
     final Class<?> type;
 
@@ -234,15 +243,16 @@ public final class Confined<T> implements Owner {
       return deinit;
     }
 
-    void lastHandleLeft() {
+    /** Runs the family's own deinit, or returns the shared object if that must be torn down. */
+    @Nullable Step lastHandleLeft() {
       T last = requireNonNull(value);
       Deinit<? super T> ownDeinit = deinit;
+      ControlBlock<T> shared = object;
       value = null;
       deinit = null;
       object = null;
-      if (ownDeinit != null) {
-        CleanUp.run(ownDeinit, last);
-      }
+      CleanUp.run(ownDeinit, last);
+      return shared != null && shared.decrement() ? shared : null;
     }
   }
 }

@@ -10,7 +10,13 @@ import java.io.Serial;
 public final class DeinitException extends RuntimeException {
   @Serial private static final long serialVersionUID = 1;
 
-  DeinitException(String message, Throwable cause) {
+  /**
+   * Wraps the checked failure of a clean-up.
+   *
+   * @param message says whose clean-up failed
+   * @param cause what it threw
+   */
+  public DeinitException(String message, Throwable cause) {
     super(message, cause);
   }
 }

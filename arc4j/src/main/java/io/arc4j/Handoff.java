@@ -3,10 +3,16 @@ package io.arc4j;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.arc4j.internal.Headroom;
+import io.arc4j.internal.CleanUp;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.OwnFuture;
 import io.arc4j.internal.Trampoline;
+import io.arc4j.internal.owner.Consuming;
+import io.arc4j.internal.owner.Misuse;
+import io.arc4j.internal.owner.Results;
+import io.arc4j.internal.task.Gathering;
+import io.arc4j.internal.task.Outcomes;
+import io.arc4j.internal.task.Task;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -30,7 +36,6 @@ import org.jspecify.annotations.Nullable;
  * success, failure, rejection, time-out and cancellation fall. Give each future only one such use.
  */
 public final class Handoff {
-  private static volatile boolean isReady;
 
   private Handoff() {}
 
@@ -58,13 +63,13 @@ public final class Handoff {
    */
   public static <T, R extends @Nullable Object> CompletableFuture<R> submit(
       Executor executor, @Consumed Strong<T> handle, Use<? super T, ? extends R, ?> task) {
-    Strong<T> moved = requireNonNull(handle, "handle").take();
+    Strong<T> moved = Consuming.take(requireNonNull(handle, "handle"));
     return start(executor, moved, moved.object.ownedValue(), task);
   }
 
   /**
-   * Does as {@link #submit}, for any owner. The task borrows the owner itself, so it can retain,
-   * slice or view it.
+   * Runs a task that borrows an owner, and closes the owner exactly once, as {@link #submit} closes
+   * a handle. The task borrows the owner itself, so it can retain, slice or view it.
    *
    * {@snippet class = "io.arc4j.AsyncSnippets" region = "lend"}
    *
@@ -105,7 +110,6 @@ public final class Handoff {
     Use<List<O>, R, Throwable> onTheOne;
     try {
       requireNonNull(step, "step");
-      prepare();
       stages = List.of(stage);
       onTheOne = owners -> step.apply(owners.get(0));
     } catch (RuntimeException | Error failure) {
@@ -116,8 +120,9 @@ public final class Handoff {
   }
 
   /**
-   * Does as {@link #then}, for several stages. The first failure fails the returned future at once,
-   * and abandons the other stages.
+   * Takes over the owners that several stages give, lends them to a step, and closes them. It is
+   * {@link #then} for a list. The first failure fails the returned future at once, and abandons the
+   * other stages.
    *
    * @param stages each gives an owner, which nothing else may take; there may be none
    * @param executor runs the step
@@ -134,8 +139,6 @@ public final class Handoff {
     Gathering<O, R> future = null;
     int taken = 0;
     try {
-      prepare();
-      Headroom.require(Headroom.TO_START);
       List<CompletableFuture<O>> copy = List.copyOf(stages);
       future =
           new Gathering<>(copy, requireNonNull(executor, "executor"), requireNonNull(step, "step"));
@@ -180,8 +183,6 @@ public final class Handoff {
     OwnFuture<R> future;
     BiConsumer<R, @Nullable Throwable> end;
     try {
-      prepare();
-      Headroom.require(Headroom.TO_START);
       requireNonNull(start, "start");
       future = new OwnFuture<>();
       BiConsumer<R, @Nullable Throwable> finish =
@@ -255,7 +256,6 @@ public final class Handoff {
       throws InterruptedException, ExecutionException, TimeoutException {
     requireNonNull(future, "future");
     try {
-      prepare();
       Trampoline.catchUp();
       return future.get(NANOSECONDS.convert(requireNonNull(timeout, "timeout")), NANOSECONDS);
     } catch (InterruptedException | TimeoutException | RuntimeException | Error failure) {
@@ -277,7 +277,7 @@ public final class Handoff {
    */
   public static <T> boolean complete(
       CompletableFuture<? super Strong<T>> future, @Consumed Strong<T> result) {
-    Strong<T> moved = requireNonNull(result, "result").take();
+    Strong<T> moved = Consuming.take(requireNonNull(result, "result"));
     try {
       if (requireNonNull(future, "future").complete(moved)) {
         return true;
@@ -291,8 +291,7 @@ public final class Handoff {
   }
 
   private static <O extends Owner> O take(@Consumed O owner, String where) {
-    Startup.ensure();
-    O taken = Consuming.take(requireNonNull(owner, "owner"), CleanUp.CLOSE);
+    O taken = Consuming.take(requireNonNull(owner, "owner"));
     Results.refuseIfConfined(taken, where);
     return taken;
   }
@@ -301,8 +300,6 @@ public final class Handoff {
       Executor executor, @Consumed Owner owner, A argument, Use<? super A, ? extends R, ?> task) {
     Task<A, R> future;
     try {
-      prepare();
-      Headroom.require(Headroom.TO_CONTINUE);
       requireNonNull(executor, "executor");
       requireNonNull(task, "task");
       future = new Task<>();
@@ -312,16 +309,5 @@ public final class Handoff {
     }
     future.start(executor, owner, argument, task);
     return future;
-  }
-
-  /** Does as {@link Startup}, which does not know this class. */
-  private static void prepare() {
-    if (!isReady) {
-      Startup.ensureFutures();
-      Headroom.requireToInitialize();
-      isReady = true;
-      var opened = during(Scope.open(), scope -> CompletableFuture.completedFuture(Scope.open()));
-      abandon(then(opened, Runnable::run, scope -> Scope.open()));
-    }
   }
 }

@@ -3,10 +3,14 @@ package io.arc4j;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.arc4j.internal.Headroom;
+import io.arc4j.internal.CleanUp;
+import io.arc4j.internal.NotOwned;
 import io.arc4j.internal.count.Frame;
 import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.owner.Consuming;
+import io.arc4j.internal.owner.Owners;
+import io.arc4j.internal.owner.Results;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.concurrent.locks.Condition;
@@ -24,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <O> the type of the items
  */
-public final class OwningQueue<O extends Owner> extends Holder implements Owner {
+public final class OwningQueue<O extends Owner> extends AbstractOwner {
   // This is not a wrapper of a BlockingQueue, because none of those can wake its waiters for good.
 
   private static final int FIRST_ROOM = 16;
@@ -33,7 +37,7 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition notEmpty = lock.newCondition();
   private final Condition notFull = lock.newCondition();
-  private final transient Frame leftOver;
+  @NotOwned private final Frame leftOver;
 
   // Guarded by the lock until the queue is closed. After that only the closer touches the items.
   private ArrayDeque<O> items = new ArrayDeque<>(FIRST_ROOM);
@@ -52,7 +56,6 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
       throw new IllegalArgumentException(
           "The capacity must be positive (capacity=" + capacity + ").");
     }
-    Startup.ensure();
     this.capacity = capacity;
     this.leftOver = new LeftOver();
   }
@@ -68,8 +71,8 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
   public void put(@Consumed O item) throws InterruptedException {
     O unplaced = accept(item);
     try {
+      lock.lockInterruptibly();
       try {
-        lock.lockInterruptibly();
         while (!finished && items.size() == capacity) {
           notFull.await();
         }
@@ -80,7 +83,7 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
         add(unplaced);
         unplaced = null;
       } finally {
-        unlock();
+        lock.unlock();
       }
     } catch (InterruptedException | RuntimeException | Error failure) {
       CleanUp.reject(unplaced, failure);
@@ -99,15 +102,15 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
   public boolean offer(@Consumed O item) {
     O unplaced = accept(item);
     try {
+      lock.lock();
       try {
-        lock.lock();
         if (!finished && items.size() < capacity) {
           add(unplaced);
           unplaced = null;
           return true;
         }
       } finally {
-        unlock();
+        lock.unlock();
       }
     } catch (RuntimeException | Error failure) {
       CleanUp.reject(unplaced, failure);
@@ -125,19 +128,19 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
    * @throws InterruptedException if this thread is interrupted before it has an item
    */
   public @Nullable O take() throws InterruptedException {
+    lock.lockInterruptibly();
     try {
-      lock.lockInterruptibly();
       while (!finished && items.isEmpty()) {
         notEmpty.await();
       }
       return remove();
     } finally {
-      unlock();
+      lock.unlock();
     }
   }
 
   /**
-   * Does as {@link #take}, but waits only so long.
+   * Removes the oldest item, and waits a limited time for one if necessary.
    *
    * @param timeout how long to wait; zero or less only looks
    * @return the item, which the caller must close; or null if the time ran out, or as for {@link
@@ -146,14 +149,14 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
    */
   public @Nullable O poll(Duration timeout) throws InterruptedException {
     long nanos = NANOSECONDS.convert(requireNonNull(timeout, "timeout"));
+    lock.lockInterruptibly();
     try {
-      lock.lockInterruptibly();
       while (!finished && items.isEmpty() && nanos > 0) {
         nanos = notEmpty.awaitNanos(nanos);
       }
       return remove();
     } finally {
-      unlock();
+      lock.unlock();
     }
   }
 
@@ -163,11 +166,11 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
    * @return how many there are to take, which is none once the queue is closed
    */
   public int size() {
+    lock.lock();
     try {
-      lock.lock();
       return closed ? 0 : items.size();
     } finally {
-      unlock();
+      lock.unlock();
     }
   }
 
@@ -196,12 +199,12 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
   }
 
   @Override
-  boolean isSpent() {
-    return closed;
+  boolean needsClosing() {
+    return !closed;
   }
 
   private O accept(@Consumed O item) {
-    O taken = Consuming.take(requireNonNull(item, "item"), CleanUp.CLOSE);
+    O taken = Consuming.take(requireNonNull(item, "item"));
     Results.refuseIfConfined(taken, "put in an OwningQueue");
     return taken;
   }
@@ -229,9 +232,9 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
 
   /** Returns false if the queue was closed already. */
   private boolean end(boolean closing) {
-    Headroom.require(Headroom.TO_START);
+
+    lock.lock();
     try {
-      lock.lock();
       boolean wasOpen = !closed;
       finished = true;
       closed = closing || !wasOpen;
@@ -239,13 +242,6 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
       notFull.signalAll();
       return wasOpen;
     } finally {
-      unlock();
-    }
-  }
-
-  /** The lock is taken inside the try, because the JVM may throw an overflow once it is held. */
-  private void unlock() {
-    if (lock.isHeldByCurrentThread()) {
       lock.unlock();
     }
   }
@@ -258,8 +254,7 @@ public final class OwningQueue<O extends Owner> extends Holder implements Owner 
 
     @Override
     protected @Nullable Step closePart() {
-      O item = items.removeFirst();
-      return Consuming.Kind.of(item).release(item);
+      return Owners.get().release(items.removeFirst());
     }
   }
 }

@@ -2,13 +2,13 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.arc4j.internal.Cancellable;
-import io.arc4j.internal.Counted;
+import io.arc4j.internal.CleanUp;
 import io.arc4j.internal.Headroom;
-import io.arc4j.internal.Inspector;
-import io.arc4j.internal.Platform;
 import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.owner.Consuming;
+import io.arc4j.internal.scope.Fork;
+import io.arc4j.internal.scope.ScopeStack;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @see Strong#build
  */
-public final class Scope implements Owner {
+public final class Scope extends AbstractOwner {
   private enum State {
     OPEN,
     CLOSED,
@@ -37,12 +37,12 @@ public final class Scope implements Owner {
     SURRENDERED
   }
 
-  final Stack stack;
+  final ScopeStack stack;
 
   // Leaves OPEN once, under the stack's monitor.
   private volatile State state = State.OPEN;
 
-  private Scope(Stack stack) {
+  private Scope(ScopeStack stack) {
     this.stack = stack;
   }
 
@@ -52,8 +52,7 @@ public final class Scope implements Owner {
    * @return the scope
    */
   public static Scope open() {
-    Startup.ensure();
-    return new Scope(new Stack());
+    return new Scope(new ScopeStack());
   }
 
   /**
@@ -68,27 +67,19 @@ public final class Scope implements Owner {
    */
   @Borrowed
   public <C extends AutoCloseable> C own(@Consumed C resource) {
-    C taken = Consuming.take(requireNonNull(resource, "resource"), CleanUp.CLOSE);
+    C taken = Consuming.take(requireNonNull(resource, "resource"));
     try {
-      boolean isConfined = taken instanceof Owner && Inspector.isConfined(taken);
-      if (isConfined && isForeignFork()) {
-        throw Misuse.confined(taken, "given by a fork to a scope that another thread closes");
-      }
       synchronized (stack) {
         if (!stack.tryPush(taken, isOpen())) {
           throw closed();
         }
-        stack.holdsConfined |= isConfined;
       }
     } catch (RuntimeException | Error failure) {
       CleanUp.reject(taken, failure);
       throw failure;
     }
     if (taken instanceof Scope nested) {
-      nested.stack.holder = stack.holder;
-      if (stack.isCancelled()) {
-        nested.cancel();
-      }
+      stack.adopt(nested.stack);
     }
     return taken;
   }
@@ -107,16 +98,13 @@ public final class Scope implements Owner {
    * @return its outcome
    */
   public <R extends @Nullable Object> Future<R> fork(Callable<R> task) {
-    requireNonNull(task, "task");
-    Startup.ensureForks();
-    Headroom.require(Headroom.TO_START);
-    var fork = new Fork<R>(task, stack);
+    Fork<R> fork = Fork.of(requireNonNull(task, "task"), stack);
     synchronized (stack) {
       if (!stack.tryStart(fork, isOpen())) {
         throw closed();
       }
     }
-    return fork.outcome;
+    return fork.future();
   }
 
   /**
@@ -128,7 +116,8 @@ public final class Scope implements Owner {
    * a channel, or own the socket after the fork, so that it is closed first.
    */
   public void cancel() {
-    if (!isMoved() || stack.callingFork() != null) {
+    if (!isMoved() || stack.isCalledByItsFork()) {
+      Headroom.require(); // A fork that is marked as cancelled must also be interrupted.
       stack.cancel();
     }
   }
@@ -138,15 +127,13 @@ public final class Scope implements Owner {
    *
    * @return the new scope
    */
+  @Override
   public Scope move() {
     var moved = new Scope(stack);
-    long holder = Platform.currentThreadId(/* fallback= */ 0);
     if (!tryLeaveOpen(State.MOVED)) {
       throw closed();
     }
-    if (stack.holder != holder) {
-      stack.holder = holder;
-    }
+    stack.expectCloseHere();
     return moved;
   }
 
@@ -162,31 +149,16 @@ public final class Scope implements Owner {
    * <p>A fork that closes its own scope waits for the others but not for itself, and must not touch
    * the scope's resources afterwards.
    *
-   * <p>If there is too little stack left to go on, this throws {@link StackOverflowError} and keeps
-   * the resources that it has not reached. Another close goes on with them.
-   *
    * @throws DeinitException if the first failure was a checked exception; others pass through
    */
   @Override
   public void close() {
-    Step step = release();
-    try {
-      Teardown.run(step);
-    } catch (StackOverflowError e) {
-      if (step != null && !stack.isOver) {
-        stack.isAbandoned = true; // The teardown may not even have begun.
-      }
-      throw e;
-    }
+    Teardown.run(release());
   }
 
-  /** Closes this scope, and leaves the teardown to the caller. */
+  @Override
   @Nullable Step release() {
-    synchronized (stack) {
-      return tryLeaveOpen(State.CLOSED) || (state == State.CLOSED && stack.tryResume())
-          ? stack
-          : null;
-    }
+    return tryLeaveOpen(State.CLOSED) ? stack : null;
   }
 
   /** Leaves the teardown to a built value. The scope must still be open. */
@@ -198,21 +170,23 @@ public final class Scope implements Owner {
     return stack;
   }
 
-  /** A scope that is still closing is not spent, because a cancel must reach its forks. */
-  boolean isSpent() {
-    return isMoved() || stack.isOver;
+  /** A scope that is still closing must stay with its owner, so that a cancel reaches its forks. */
+  @Override
+  boolean needsClosing() {
+    return !isMoved() && !stack.isOver();
   }
 
-  boolean isOpen() {
+  @Override
+  boolean isConfined() {
+    return stack.holdsConfined();
+  }
+
+  private boolean isOpen() {
     return state == State.OPEN;
   }
 
-  private boolean isMoved() {
+  boolean isMoved() {
     return state == State.MOVED;
-  }
-
-  private boolean isForeignFork() {
-    return Cancellable.current() != null && stack.holder != Platform.currentThreadId(0);
   }
 
   private static IllegalStateException closed() {
@@ -228,40 +202,6 @@ public final class Scope implements Owner {
       }
       state = next;
       return true;
-    }
-  }
-
-  /** A stack that knows the library's own kinds of resource. */
-  static final class Stack extends ScopeStack {
-    // The id of the thread that opened the scope or last moved it, which is likely to close it.
-    long holder = Platform.currentThreadId(/* fallback= */ 0);
-
-    // It has been given something that only one thread can close.
-    boolean holdsConfined;
-
-    @Override
-    @Nullable Step release(AutoCloseable resource) {
-      return Consuming.Kind.of(resource).release(resource);
-    }
-
-    @Override
-    boolean isSpent(AutoCloseable resource) {
-      return Consuming.Kind.of(resource).isSpent(resource);
-    }
-
-    @Override
-    @Nullable Counted ownedBy(AutoCloseable resource) {
-      boolean owns =
-          resource instanceof Strong<?> handle
-              ? handle.isOpen()
-              : !(resource instanceof Weak || resource instanceof Unowned || isSpent(resource));
-      Counted target = owns ? Inspector.targetOf(resource) : null;
-      return target == null ? null : target.canonical();
-    }
-
-    @Override
-    @Nullable ScopeStack nestedIn(AutoCloseable resource) {
-      return resource instanceof Scope scope && !scope.isMoved() ? scope.stack : null;
     }
   }
 }

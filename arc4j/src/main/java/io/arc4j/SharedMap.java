@@ -2,11 +2,15 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.CleanUp;
 import io.arc4j.internal.Gate;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Event;
 import io.arc4j.internal.count.Plan;
 import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.owner.Consuming;
+import io.arc4j.internal.owner.Misuse;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -72,8 +76,8 @@ public final class SharedMap<K, V> {
   }
 
   /**
-   * Does as {@link #acquire}, but stops waiting for another thread's open or teardown if this
-   * thread is interrupted.
+   * Becomes an owner of the key's value, unless this thread is interrupted. It is {@link #acquire},
+   * except that an interrupt ends the wait for another thread's open or teardown.
    *
    * @param key the key, whose {@code equals} and {@code hashCode} must not change
    * @param open makes the key's value, on the calling thread and under no lock
@@ -98,11 +102,6 @@ public final class SharedMap<K, V> {
     return owner;
   }
 
-  /** For tests. */
-  int size() {
-    return entries.size();
-  }
-
   /** Returns null, perhaps after a wait, if the caller must look again. */
   private <X extends Throwable> @Nullable Strong<V> tryAcquire(
       K key, Use<? super K, ? extends Strong<? extends V>, X> open, boolean interruptible)
@@ -112,12 +111,12 @@ public final class SharedMap<K, V> {
     if (owner != null) {
       return owner;
     }
-    Headroom.require(Headroom.TO_START); // From here on, other threads may depend on this one.
+    Headroom.require(); // From here on, other threads may depend on this one.
     return entry == null ? new Entry(key).tryOpen(open) : entry.await(interruptible);
   }
 
   /** One life of a key's value. It is in the map from before the open until after the teardown. */
-  private final class Entry extends Plan.Watcher {
+  private final class Entry {
     private final K key;
 
     // The first opens when the open is over, and the second when the value has gone.
@@ -129,8 +128,8 @@ public final class SharedMap<K, V> {
     private final AtomicInteger arriving = new AtomicInteger(1);
     private volatile boolean holdsCount;
 
-    // The thread that is opening or tearing down the value, which must not wait for itself.
-    private volatile @Nullable Thread worker = Thread.currentThread();
+    // The thread that is opening the value, which must not wait for itself.
+    private volatile @Nullable Thread opener = Thread.currentThread();
 
     private volatile @Nullable ControlBlock<V> object;
 
@@ -147,17 +146,17 @@ public final class SharedMap<K, V> {
         if (entries.putIfAbsent(key, this) != null) {
           return null;
         }
-        first = (Strong<V>) Misuse.requireResult(open.apply(key), "open").take();
+        first = (Strong<V>) Consuming.take(Misuse.requireResult(open.apply(key), "open"));
         if (!first.object.isImmortal()) {
-          Plan.of(first.object).watch(this);
+          Plan.of(first.object).listeners().add(Event.TORN_DOWN, failure -> end());
         }
         holdsCount = first.object.tryIncrement();
       } catch (Throwable failure) {
         CleanUp.reject(first, failure);
-        afterTeardown();
+        end();
         throw failure;
       }
-      worker = null;
+      opener = null;
       object = first.object;
       leave();
       opened.open();
@@ -167,7 +166,7 @@ public final class SharedMap<K, V> {
     /** Waits for the open or the teardown. Returns null if the caller must look again. */
     @Nullable Strong<V> await(boolean interruptible) {
       ControlBlock<V> known = object;
-      if (Thread.currentThread().equals(worker)) {
+      if (known == null ? Thread.currentThread().equals(opener) : Plan.of(known).isRunningHere()) {
         throw new IllegalStateException(
             "SharedMap.acquire() was called for a key from that key's own "
                 + (known == null ? "open" : "deinit")
@@ -198,13 +197,7 @@ public final class SharedMap<K, V> {
       }
     }
 
-    @Override
-    protected void beforeDeinit() {
-      worker = Thread.currentThread();
-    }
-
-    @Override
-    protected void afterTeardown() {
+    private void end() {
       try {
         entries.remove(key, this);
       } finally {

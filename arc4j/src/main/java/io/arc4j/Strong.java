@@ -2,16 +2,21 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.CleanUp;
+import io.arc4j.internal.Counted;
 import io.arc4j.internal.Fields;
-import io.arc4j.internal.Headroom;
 import io.arc4j.internal.OwnFuture;
 import io.arc4j.internal.Platform;
 import io.arc4j.internal.count.ControlBlock;
-import io.arc4j.internal.count.CountWord;
+import io.arc4j.internal.count.Managed;
 import io.arc4j.internal.count.Plan;
 import io.arc4j.internal.count.SideTable;
 import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.dropin.DropIns;
+import io.arc4j.internal.owner.Consuming;
+import io.arc4j.internal.owner.Misuse;
+import io.arc4j.internal.owner.Results;
 import io.arc4j.internal.trace.Observer.Trace;
 import io.arc4j.internal.trace.Tracking;
 import io.arc4j.kotlin.LeavesHandleOpen;
@@ -33,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the type of the value
  */
-public final class Strong<T> implements Owner {
+public final class Strong<T> extends AbstractOwner {
   /*
    * Racing closes of one handle must agree on which of them gives up its count. The obvious way is
    * to swap a flag in the handle. That is a second atomic in every close, and the JIT must allocate
@@ -61,19 +66,14 @@ public final class Strong<T> implements Owner {
    * A new handle is allocated before its count is taken, so that a full heap costs no count.
    */
 
-  /** Apart, so that Strong has no initialiser. See {@link Startup}. */
-  private static final class Flags {
-    static final VarHandle CLOSED_BY_MAKER =
-        Fields.find(MethodHandles.lookup(), Strong.class, "closedByMaker", boolean.class);
-    static final VarHandle CLAIMED =
-        Fields.find(MethodHandles.lookup(), Strong.class, "claimed", boolean.class);
-  }
+  private static final VarHandle CLOSED_BY_MAKER =
+      Fields.find(MethodHandles.lookup(), "closedByMaker", boolean.class);
+  private static final VarHandle CLAIMED =
+      Fields.find(MethodHandles.lookup(), "claimed", boolean.class);
 
   // Thread ids are positive. A thread whose id cannot be trusted is never a maker.
   private static final long NO_MAKER = 0;
   private static final long NOT_A_MAKER = -1;
-
-  private static final int ALREADY_CLOSED = -1;
 
   final ControlBlock<T> object;
   private final @Nullable Trace trace;
@@ -81,15 +81,10 @@ public final class Strong<T> implements Owner {
   // An id, not the thread, which a long-lived handle would keep from being collected.
   private final long maker;
 
-  // Each goes from false to true, and back only if the close that set it overflows the stack. The
-  // handle is closed if either is set, unless its object is immortal. No initialisers, which could
-  // overwrite a close after a racy publication.
+  // Each goes from false to true, once. The handle is closed if either is set, unless its object is
+  // immortal. They have no initialisers, which could overwrite a close after a racy publication.
   private volatile boolean closedByMaker;
   private volatile boolean claimed;
-
-  // Counts that calls on this handle took, and then had no stack to give back. They could not call
-  // anything, so they left them here for settle(). Written under the object's monitor.
-  private char owed;
 
   /** Makes the handle for a strong count that the caller holds, or is about to take. */
   Strong(ControlBlock<T> object) {
@@ -114,7 +109,9 @@ public final class Strong<T> implements Owner {
     return handle.tryTakeNewCount() ? handle : null;
   }
 
-  /** The same, from a weak handle's side table, which is the shorter way to a promoted count. */
+  /**
+   * Adds an owner through a weak handle's side table, which is the shorter way to a promoted count.
+   */
   static <T> @Nullable Strong<T> tryOwn(SideTable<T> table) {
     ControlBlock<T> object = table.peekObject();
     if (object == null) {
@@ -132,7 +129,6 @@ public final class Strong<T> implements Owner {
    * @return the first owner
    */
   public static <T extends AutoCloseable> Strong<T> of(@Consumed T resource) {
-    Startup.ensure();
     return of(requireNonNull(resource, "resource"), CleanUp.CLOSE);
   }
 
@@ -145,12 +141,9 @@ public final class Strong<T> implements Owner {
    * @return the first owner
    */
   public static <T> Strong<T> of(@Consumed T value, Deinit<? super T> deinit) {
-    Startup.ensure();
-    boolean isPlain = Consuming.isPlain(value, deinit);
-    T taken = isPlain ? value : Consuming.take(value, deinit);
+    T taken = Consuming.take(value, deinit, /* free= */ null);
     try {
-      return new Strong<>(
-          isPlain ? new Managed<T>(taken, deinit) : Consuming.manage(taken, deinit));
+      return new Strong<>(Consuming.manage(taken, deinit));
     } catch (RuntimeException | Error failure) {
       CleanUp.runAfter(failure, deinit, taken);
       throw failure;
@@ -170,12 +163,9 @@ public final class Strong<T> implements Owner {
    */
   public static <T> Strong<T> of(
       @Consumed T value, Deinit<? super T> deinit, Deinit<? super T> free) {
-    Startup.ensure();
-    T taken = Consuming.take(requireNonNull(value, "value"), deinit, free);
+    T taken = Consuming.take(value, deinit, free);
     try {
-      return new Strong<>(
-          new Managed.TwoPhase<T>(
-              taken, requireNonNull(deinit, "deinit"), requireNonNull(free, "free")));
+      return new Strong<>(new Managed.TwoPhase<T>(taken, deinit, requireNonNull(free, "free")));
     } catch (RuntimeException | Error failure) {
       Consuming.cleanUpAfter(failure, taken, deinit, free);
       throw failure;
@@ -192,7 +182,6 @@ public final class Strong<T> implements Owner {
    * @return a handle that is open for ever
    */
   public static <T> Strong<T> immortal(T value) {
-    Startup.ensure();
     return new Strong<>(Managed.immortal(requireNonNull(value, "value")));
   }
 
@@ -259,7 +248,6 @@ public final class Strong<T> implements Owner {
   public static <T extends AutoCloseable, X extends Throwable> Strong<T> cyclic(
       Use<? super Weak<T>, ? extends T, X> make) throws X {
     requireNonNull(make, "make");
-    Startup.ensure();
     var object = new Managed<T>();
     T resource = null;
     try {
@@ -267,7 +255,7 @@ public final class Strong<T> implements Owner {
         resource = Misuse.requireResult(make.apply(self), "make");
       }
       object.setDeinit(CleanUp.CLOSE);
-      Consuming.closeInLoopIfHolder(object, resource);
+      Consuming.closeWithoutRecursion(object, resource);
       object.initialize(resource);
     } catch (Throwable failure) {
       object.abandon();
@@ -314,52 +302,15 @@ public final class Strong<T> implements Owner {
    */
   @LeavesHandleOpen // These two are for the Kotlin compiler. See src/stubs.
   @LowPriorityInOverloadResolution
-  @SuppressWarnings({"unchecked", "NullAway"}) // It is what body returned.
   public <R extends @Nullable Object, X extends Throwable> R use(
       Use<? super T, ? extends R, X> body) throws X {
-    Object result = tryUse(requireNonNull(body, "body"));
-    if (isMiss(result)) {
-      throw closed(object, trace);
-    }
-    return (R) result;
-  }
-
-  /** Does as {@link #use}, but if this handle is closed returns what {@link #isMiss} knows. */
-  <X extends Throwable> @Nullable Object tryUse(Use<? super T, ?, X> body) throws X {
-    if (!isOpen() || !object.tryIncrement()) {
-      return object;
-    }
-    Object result = null;
-    Throwable failure = null;
-    try {
-      result = body.apply(object.ownedValue());
-      return result;
-    } catch (Throwable e) {
-      failure = e;
-      throw e;
-    } finally {
-      // No helper can hold these lines, because there may be no stack to call it.
-      int outcome = ControlBlock.SHARED;
-      try {
-        outcome = giveBack();
-      } catch (StackOverflowError noRoom) {
-        synchronized (object) {
-          try {
-            owed++;
-          } catch (
-              StackOverflowError onEntry) { // HotSpot checks the stack once it has the monitor.
-            owed++;
-          }
-        }
-      }
-      if (outcome == ControlBlock.LAST) {
-        Results.tearDownAfter(result, failure, object);
-      }
-    }
+    requireNonNull(body, "body");
+    increment();
+    return Results.applyAndRelease(object, body);
   }
 
   /**
-   * Does as {@link #use}, for a body with no result.
+   * Runs an action on the value, which stays alive throughout. It is {@link #use} with no result.
    *
    * @param body borrows the value
    * @param <X> what {@code body} throws
@@ -368,31 +319,13 @@ public final class Strong<T> implements Owner {
   public <X extends Throwable> void run(Action<? super T, X> body) throws X {
     requireNonNull(body, "body");
     increment();
-    Throwable failure = null;
     try {
       body.run(object.ownedValue());
-    } catch (Throwable e) {
-      failure = e;
-      throw e;
-    } finally {
-      // No helper can hold these lines, because there may be no stack to call it.
-      int outcome = ControlBlock.SHARED;
-      try {
-        outcome = giveBack();
-      } catch (StackOverflowError noRoom) {
-        synchronized (object) {
-          try {
-            owed++;
-          } catch (
-              StackOverflowError onEntry) { // HotSpot checks the stack once it has the monitor.
-            owed++;
-          }
-        }
-      }
-      if (outcome == ControlBlock.LAST) {
-        Results.tearDownAfter(/* result= */ null, failure, object);
-      }
+    } catch (Throwable failure) {
+      Teardown.releaseAfter(failure, object);
+      throw failure;
     }
+    Teardown.release(object);
   }
 
   /**
@@ -444,8 +377,6 @@ public final class Strong<T> implements Owner {
    */
   public Strong<T> deinitOn(Executor executor) {
     requireNonNull(executor, "executor");
-    Startup.ensureFutures();
-    Headroom.require(Headroom.TO_START);
     if (isOpen() && (object.isImmortal() || Plan.hasExecutor(object))) {
       throw cannotDefer(object);
     }
@@ -476,8 +407,6 @@ public final class Strong<T> implements Owner {
    * @return a new future
    */
   public CompletableFuture<@Nullable Void> whenFreed() {
-    Startup.ensureFutures();
-    Headroom.require(Headroom.TO_START);
     if (object instanceof Managed.Child<T> child && child.isProjection) {
       object.promote(); // Changes the word, so that a racing shortenChain leaves this link alone.
     }
@@ -495,17 +424,11 @@ public final class Strong<T> implements Owner {
    *
    * @return the new handle
    */
+  @Override
   public Strong<T> move() {
     var moved = new Strong<T>(object, NO_MAKER);
-    boolean taken = false;
-    try {
-      taken = letGo(/* keepCount= */ true) != ALREADY_CLOSED;
-    } finally {
-      if (!taken) {
-        Tracking.discard(moved.trace);
-      }
-    }
-    if (!taken && !object.isImmortal()) {
+    if (!tryCloseAndKeepCount() && !object.isImmortal()) {
+      Tracking.discard(moved.trace);
       throw closed(object, trace);
     }
     return moved;
@@ -525,7 +448,7 @@ public final class Strong<T> implements Owner {
    */
   public <X extends Throwable> void transfer(Action<? super Strong<T>, X> sink) throws X {
     requireNonNull(sink, "sink");
-    Strong<T> moved = take();
+    Strong<T> moved = Consuming.take(this);
     try {
       sink.run(moved);
     } catch (Throwable failure) {
@@ -553,7 +476,8 @@ public final class Strong<T> implements Owner {
   }
 
   /**
-   * Does as {@link #child(Use)}, for a value with a clean-up of its own.
+   * Opens a value that depends on this one, and that has a clean-up of its own. It is a {@linkplain
+   * #child(Use) child} in every other way.
    *
    * @param open borrows this value and returns the new one
    * @param deinit the new value's clean-up, during which this value is still alive
@@ -614,7 +538,6 @@ public final class Strong<T> implements Owner {
    */
   public <I extends AutoCloseable> I as(Class<I> type) {
     requireNonNull(type, "type");
-    Headroom.require(Headroom.TO_CONTINUE);
     increment();
     try {
       return DropIns.wrap(object, type);
@@ -706,7 +629,7 @@ public final class Strong<T> implements Owner {
    */
   @Override
   public void close() {
-    if (letGo(/* keepCount= */ false) == ControlBlock.LAST) {
+    if (closeAndDecrement()) {
       Teardown.run(object);
     }
   }
@@ -717,26 +640,12 @@ public final class Strong<T> implements Owner {
     return Misuse.describe(Strong.class, object.type(), isOpen());
   }
 
-  /** Closes this handle, and leaves any teardown to the caller. */
+  @Override
   @Nullable Step release() {
-    return letGo(/* keepCount= */ false) == ControlBlock.LAST ? object : null;
+    return closeAndDecrement() ? object : null;
   }
 
-  /** Moves this handle for a call that consumes it, and closes it if there is no room to. */
-  Strong<T> take() {
-    try {
-      return move();
-    } catch (Error failure) {
-      throw CleanUp.reject(this, failure);
-    }
-  }
-
-  @SuppressWarnings("ReferenceEquality")
-  boolean isMiss(@Nullable Object result) {
-    return result == object; // Which no user can get hold of.
-  }
-
-  /** Does as {@link #retain}, for a handle that any thread may close. */
+  /** Adds an owner whose handle has no maker, because any thread may close it. */
   Strong<T> retainForHolder() {
     if (isOpen()) {
       var copy = new Strong<T>(object, NO_MAKER);
@@ -747,32 +656,25 @@ public final class Strong<T> implements Owner {
     throw closed(object, trace);
   }
 
-  boolean isSpent() {
-    return closedByMaker || claimed || object.isImmortal();
+  @Override
+  boolean needsClosing() {
+    return isOpen() && !object.isImmortal();
+  }
+
+  @Override
+  Counted target() {
+    return object;
+  }
+
+  @Override
+  boolean ownsTarget() {
+    return isOpen();
   }
 
   private void increment() {
     if (!isOpen() || !object.tryIncrement()) {
       throw closed(object, trace);
     }
-  }
-
-  /** Gives back the count that a call took for itself. If this throws, it has not. */
-  private int giveBack() {
-    if (owed != 0) {
-      settle();
-    }
-    return object.decrement(/* stopAt= */ 0);
-  }
-
-  private void settle() {
-    Step last = null;
-    synchronized (object) {
-      for (; owed != 0; owed--) {
-        last = object.decrementToStep();
-      }
-    }
-    Teardown.run(last);
   }
 
   /** Takes the count for this handle, which is new. If it cannot, the handle must be dropped. */
@@ -792,49 +694,54 @@ public final class Strong<T> implements Owner {
     }
   }
 
-  /**
-   * Closes this handle, and gives up its count unless the caller keeps it. Returns ALREADY_CLOSED,
-   * or what the decrement did. If the stack overflows, the handle stays open.
-   */
-  private int letGo(boolean keepCount) {
-    if (owed != 0) {
-      settle();
-    }
+  // The close protocol, which the comment at the top explains
+
+  /** Closes this handle, unless it is closed. Returns whether that gave up the last count. */
+  private boolean closeAndDecrement() {
     Tracking.closed(trace);
-    boolean marked = false;
-    boolean won = false;
-    try {
-      if (maker == Platform.currentThreadId(/* fallback= */ NOT_A_MAKER)) {
-        if (closedByMaker) {
-          return ALREADY_CLOSED;
-        }
-        // A volatile store would cost the atomic that this protocol exists to save. The next atomic
-        // publishes it. Partner: the read below. Test: CloseRaces.AgainstClose.
-        Flags.CLOSED_BY_MAKER.setRelease(this, true);
-        marked = true;
-        int outcome = keepCount ? ControlBlock.REFUSED : object.decrement(CountWord.HANDED_OFF);
-        if (outcome != ControlBlock.REFUSED) {
-          return outcome;
-        }
-      } else if (maker != NO_MAKER && (!object.tryHandOff() || closedByMaker)) {
-        return ALREADY_CLOSED;
+    if (isMaker()) {
+      if (!markClosedByMaker()) {
+        return false;
       }
-      won = !(boolean) Flags.CLAIMED.getAndSet(this, true);
-      if (!won) {
-        return ALREADY_CLOSED;
+      int outcome = object.decrementUnlessHandedOff();
+      if (outcome != ControlBlock.REFUSED) {
+        return outcome == ControlBlock.LAST;
       }
-      return keepCount || object.decrementOnce()
-          ? ControlBlock.SHARED
-          : object.decrement(/* stopAt= */ 0);
-    } catch (StackOverflowError e) {
-      if (won) {
-        claimed = false;
-      }
-      if (marked) {
-        closedByMaker = false;
-      }
-      throw e;
+    } else if (!handOff()) {
+      return false;
     }
+    return claim() && object.decrement();
+  }
+
+  /** Closes this handle, and leaves its count to the caller. Returns false if it was closed. */
+  private boolean tryCloseAndKeepCount() {
+    Tracking.closed(trace);
+    return (isMaker() ? markClosedByMaker() : handOff()) && claim();
+  }
+
+  private boolean isMaker() {
+    return maker == Platform.currentThreadId(/* fallback= */ NOT_A_MAKER);
+  }
+
+  /** Returns false if the maker has closed this handle before. */
+  private boolean markClosedByMaker() {
+    if (closedByMaker) {
+      return false;
+    }
+    // A volatile store would cost the atomic that this protocol exists to save. The next atomic
+    // publishes it. Partner: the read in handOff. Test: CloseRaces.AgainstClose.
+    CLOSED_BY_MAKER.setRelease(this, true);
+    return true;
+  }
+
+  /** Makes the maker, if there is one, compete for the claim. Returns false if it came first. */
+  private boolean handOff() {
+    return maker == NO_MAKER || (object.tryHandOff() && !closedByMaker);
+  }
+
+  /** Returns true to one caller. */
+  private boolean claim() {
+    return !(boolean) CLAIMED.getAndSet(this, true);
   }
 
   private <C, X extends Throwable> Strong<C> derive(
@@ -849,28 +756,13 @@ public final class Strong<T> implements Owner {
       }
       value = Misuse.requireResult(open.apply(object.ownedValue()), parameter);
       var child = new Managed.Child<C>(value, deinit, object);
-      Consuming.closeInLoopIfHolder(child, value);
+      Consuming.closeWithoutRecursion(child, value);
       return new Strong<>(child);
     } catch (Throwable failure) {
-      int outcome = ControlBlock.SHARED;
-      try {
-        if (value != null) {
-          CleanUp.runAfter(failure, deinit, value);
-        }
-        outcome = giveBack();
-      } catch (StackOverflowError noRoom) {
-        synchronized (object) {
-          try {
-            owed++;
-          } catch (
-              StackOverflowError onEntry) { // HotSpot checks the stack once it has the monitor.
-            owed++;
-          }
-        }
+      if (value != null) {
+        CleanUp.runAfter(failure, deinit, value);
       }
-      if (outcome == ControlBlock.LAST) {
-        Teardown.runAfter(failure, object);
-      }
+      Teardown.releaseAfter(failure, object);
       throw failure;
     }
   }

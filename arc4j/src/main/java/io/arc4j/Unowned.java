@@ -1,8 +1,10 @@
 package io.arc4j;
 
+import io.arc4j.internal.Counted;
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.Plan;
+import io.arc4j.internal.owner.Misuse;
 import io.arc4j.internal.trace.Observer.Trace;
 import io.arc4j.internal.trace.Tracking;
 import java.lang.invoke.MethodHandles;
@@ -24,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of the value
  * @see Strong#unowned
  */
-public final class Unowned<T> implements Owner {
+public final class Unowned<T> extends AbstractOwner {
   private static final VarHandle CLOSED =
       Fields.find(MethodHandles.lookup(), "closed", boolean.class);
 
@@ -122,17 +124,7 @@ public final class Unowned<T> implements Owner {
    */
   @Override
   public void close() {
-    if (!tryTakeCount()) {
-      return;
-    }
-    boolean mustFree;
-    try {
-      mustFree = object.decrementUnowned();
-    } catch (StackOverflowError e) {
-      closed = false; // It still has its count.
-      throw e;
-    }
-    if (mustFree) {
+    if (tryTakeCount() && object.decrementUnowned()) {
       Plan.lastUnownedLeft(object);
     }
   }
@@ -143,6 +135,17 @@ public final class Unowned<T> implements Owner {
     return Misuse.describe(Unowned.class, object.type(), isOpen());
   }
 
+  @Override
+  boolean needsClosing() {
+    return isOpen();
+  }
+
+  @Override
+  Counted target() {
+    return object;
+  }
+
+  @Override
   Unowned<T> move() {
     var moved = new Unowned<T>(object);
     if (!tryTakeCount()) {

@@ -2,8 +2,11 @@ package io.arc4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.CleanUp;
+import io.arc4j.internal.Counted;
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.count.SideTable;
+import io.arc4j.internal.owner.Misuse;
 import io.arc4j.internal.trace.Observer.Trace;
 import io.arc4j.internal.trace.Tracking;
 import java.lang.invoke.MethodHandles;
@@ -24,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of the value
  * @see Strong#weak
  */
-public final class Weak<T> implements Owner {
+public final class Weak<T> extends AbstractOwner {
   private static final VarHandle CLOSED =
       Fields.find(MethodHandles.lookup(), "closed", boolean.class);
 
@@ -123,6 +126,17 @@ public final class Weak<T> implements Owner {
     return Misuse.describe(Weak.class, table.type(), isOpen());
   }
 
+  @Override
+  boolean needsClosing() {
+    return isOpen();
+  }
+
+  @Override
+  Counted target() {
+    return table;
+  }
+
+  @Override
   Weak<T> move() {
     var moved = new Weak<T>(table);
     if (!tryTakeCount()) {

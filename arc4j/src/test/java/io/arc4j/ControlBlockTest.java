@@ -1,7 +1,6 @@
 package io.arc4j;
 
 import static io.arc4j.Threads.onAnotherThread;
-import static io.arc4j.internal.count.CountWord.HANDED_OFF;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.arc4j.internal.count.ControlBlock;
@@ -68,7 +67,7 @@ class ControlBlockTest {
   /** Whether a maker could give up a count with one atomic. Leaves the count as it was. */
   private static boolean takesShortCut(Strong<?> owner) {
     assertThat(owner.object.tryIncrement()).isTrue();
-    boolean taken = owner.object.decrement(HANDED_OFF) != ControlBlock.REFUSED;
+    boolean taken = owner.object.decrementUnlessHandedOff() != ControlBlock.REFUSED;
     if (!taken) {
       Teardown.release(owner.object);
     }
@@ -89,7 +88,7 @@ class ControlBlockTest {
       churn.run();
       Threads.join(other);
 
-      owner.object.addPhantomCounts(-400_000, -400_000);
+      Privates.addCounts(owner, -400_000, -400_000);
       assertThat(owner.counts()).isEqualTo(new RefCounts(RefCounts.State.LIVE, 1, 0, 0, true));
     }
   }

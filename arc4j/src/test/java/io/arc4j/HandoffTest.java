@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.arc4j.internal.count.ControlBlock;
-import io.arc4j.internal.count.CountWord;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -273,7 +272,7 @@ class HandoffTest {
       Handoff.submit(executor, owner.retain(), unused -> 1).join();
 
       owner.object.tryIncrement();
-      assertThat(owner.object.decrement(CountWord.HANDED_OFF)).isEqualTo(ControlBlock.SHARED);
+      assertThat(owner.object.decrementUnlessHandedOff()).isEqualTo(ControlBlock.SHARED);
     }
   }
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.arc4j.Interleavings.Subject;
 import io.arc4j.internal.count.ReaderSlots;
+import io.arc4j.internal.count.Teardown;
 import io.arc4j.junit.LeakCheck;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
@@ -86,6 +87,9 @@ public class HolderLincheckTest {
 
   private static void checkLinearizable(Class<?> operations) {
     new ModelCheckingOptions()
+        .loopBound(Interleavings.LONGEST_LOOP)
+        .loopIterationsBeforeThreadSwitch(Interleavings.LONGEST_LOOP)
+        .recursionBound(Interleavings.DEEPEST_RECURSION)
         .threads(3)
         .actorsPerThread(2)
         .actorsBefore(0)
@@ -145,13 +149,15 @@ public class HolderLincheckTest {
               long stamp = ReaderSlots.newStamp();
               race(
                   () -> {
-                    ReaderSlots.pay(stamp, subject.owner.object);
+                    ReaderSlots.countReaders(stamp, subject.owner.object);
                     subject.owner.close();
                   },
                   () -> {
                     int slot = ReaderSlots.tryEnter(stamp);
                     boolean wasAlive = subject.deinits.get() == 0;
-                    ReaderSlots.leave(slot, stamp, subject.owner.object);
+                    if (ReaderSlots.leave(slot)) {
+                      Teardown.release(subject.owner.object);
+                    }
                     Interleavings.check(wasAlive, "read a dead value");
                   },
                   () -> {});
@@ -252,7 +258,7 @@ public class HolderLincheckTest {
     }
 
     void checkForgotten() {
-      check(open.get() == 0 && map.size() == 0, "a value or its entry remains");
+      check(open.get() == 0 && Privates.keysOf(map) == 0, "a value or its entry remains");
     }
   }
 }

@@ -4,17 +4,21 @@ import static io.arc4j.RefCounts.State.DEAD;
 
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.Lincheck;
+import org.jetbrains.lincheck.LincheckSettings;
 
 /** Runs three racers under Lincheck, which interleaves them at every shared access. */
 final class Interleavings {
   static volatile Object shared;
   static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 1_000);
+  // Lincheck takes anything longer for a livelock. Backoff and Headroom pass its defaults.
+  static final int LONGEST_LOOP = 200;
+  static final int DEEPEST_RECURSION = 40;
+
   private static final int FEWEST_THAT_A_RACE_HAS = 2_000;
 
   static {
     // A search whose runs include the library's first-use work ends after three of them.
     Startup.ensure();
-    Startup.ensureReaders();
   }
 
   /**
@@ -78,8 +82,11 @@ final class Interleavings {
   /** Fails if the search gives up early, which Lincheck reports as a success. */
   static void explore(Runnable scenario) {
     var runs = new AtomicInteger();
-    Lincheck.runConcurrentTest(
+    // The public method takes no settings.
+    Lincheck.runConcurrentTestInternal$lincheck(
         INTERLEAVINGS,
+        new LincheckSettings(
+            /* analyzeStdLib= */ true, LONGEST_LOOP, LONGEST_LOOP, DEEPEST_RECURSION),
         () -> {
           runs.incrementAndGet();
           scenario.run();

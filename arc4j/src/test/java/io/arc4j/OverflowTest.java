@@ -28,7 +28,7 @@ class OverflowTest {
   @Test
   void theStrongCountPassesTheInlineLimitAndComesBack() {
     Unowned<Probe> unowned = owner.unowned();
-    owner.object.addPhantomCounts(MAX_STRONG - 2, 0);
+    Privates.addCounts(owner, MAX_STRONG - 2, 0);
     Strong<Probe> atLimit = owner.retain();
     assertThat(owner.counts()).isEqualTo(new RefCounts(LIVE, MAX_STRONG, 1, 0, false));
 
@@ -38,13 +38,13 @@ class OverflowTest {
     atLimit.close();
     pastLimit.close();
     unowned.close();
-    owner.object.addPhantomCounts(-(MAX_STRONG - 2), 0);
+    Privates.addCounts(owner, -(MAX_STRONG - 2), 0);
     assertEndsCleanly();
   }
 
   @Test
   void theUnownedCountPassesTheInlineLimitAndComesBack() {
-    owner.object.addPhantomCounts(0, MAX_UNOWNED - 1);
+    Privates.addCounts(owner, 0, MAX_UNOWNED - 1);
     Unowned<Probe> atLimit = owner.unowned();
     assertThat(owner.counts()).isEqualTo(new RefCounts(LIVE, 1, MAX_UNOWNED, 0, false));
 
@@ -53,13 +53,13 @@ class OverflowTest {
 
     atLimit.close();
     pastLimit.close();
-    owner.object.addPhantomCounts(0, -(MAX_UNOWNED - 1));
+    Privates.addCounts(owner, 0, -(MAX_UNOWNED - 1));
     assertEndsCleanly();
   }
 
   @Test
   void bothCountsFullDoNotDisturbEachOther() {
-    owner.object.addPhantomCounts(MAX_STRONG - 1, MAX_UNOWNED);
+    Privates.addCounts(owner, MAX_STRONG - 1, MAX_UNOWNED);
     assertThat(owner.counts()).isEqualTo(new RefCounts(LIVE, MAX_STRONG, MAX_UNOWNED, 0, false));
 
     try (Strong<Probe> strong = owner.retain();
@@ -67,20 +67,20 @@ class OverflowTest {
       assertThat(owner.counts())
           .isEqualTo(new RefCounts(LIVE, MAX_STRONG + 1L, MAX_UNOWNED + 1, 0, true));
     }
-    owner.object.addPhantomCounts(-(MAX_STRONG - 1), -MAX_UNOWNED);
+    Privates.addCounts(owner, -(MAX_STRONG - 1), -MAX_UNOWNED);
     assertEndsCleanly();
   }
 
   @Test
   void promotionAfterTheDeinitStillEndsInOneFree() {
     Unowned<Probe> first = owner.unowned();
-    owner.object.addPhantomCounts(0, MAX_UNOWNED - 1);
+    Privates.addCounts(owner, 0, MAX_UNOWNED - 1);
     owner.close();
 
     Unowned<Probe> second = first.retain();
     assertThat(first.counts()).isEqualTo(new RefCounts(DEINITED, 0, MAX_UNOWNED + 1, 0, true));
     assertThatIllegalStateException().isThrownBy(second::load);
-    owner.object.addPhantomCounts(0, -(MAX_UNOWNED - 1));
+    Privates.addCounts(owner, 0, -(MAX_UNOWNED - 1));
     first.close();
     storage.assertOpen();
     second.close();
@@ -92,14 +92,14 @@ class OverflowTest {
   @Test
   void aFullSideTableRefusesRatherThanWraps() {
     try (Weak<Probe> weak = owner.weak()) {
-      owner.object.addPhantomCounts(MAX_COUNT - 1, MAX_COUNT);
+      Privates.addCounts(owner, MAX_COUNT - 1, MAX_COUNT);
 
       assertThatIllegalStateException().isThrownBy(owner::retain).withMessageContaining("limit=");
       assertThatIllegalStateException().isThrownBy(weak::load).withMessageContaining("limit=");
       assertThatIllegalStateException().isThrownBy(owner::unowned).withMessageContaining("limit=");
       assertThat(owner.counts()).isEqualTo(new RefCounts(LIVE, MAX_COUNT, MAX_COUNT, 1, true));
     }
-    owner.object.addPhantomCounts(-(MAX_COUNT - 1), -MAX_COUNT);
+    Privates.addCounts(owner, -(MAX_COUNT - 1), -MAX_COUNT);
     assertEndsCleanly();
   }
 }

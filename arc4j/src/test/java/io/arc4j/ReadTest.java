@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.arc4j.internal.Platform;
-import io.arc4j.internal.count.ReaderSlots;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +38,7 @@ class ReadTest {
   }
 
   private static List<Integer> takenSlots() {
-    long[] words = ReaderSlots.WORDS;
+    long[] words = Privates.readerSlots();
     return IntStream.range(0, words.length).filter(i -> words[i] != 0).boxed().toList();
   }
 

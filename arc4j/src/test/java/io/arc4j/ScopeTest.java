@@ -183,6 +183,6 @@ class ScopeTest {
     scope.close();
 
     assertThat(isCollected(resource)).isTrue();
-    assertThat(scope.isOpen()).isFalse();
+    assertThat(scope.needsClosing()).isFalse();
   }
 }

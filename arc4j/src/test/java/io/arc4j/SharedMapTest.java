@@ -73,11 +73,11 @@ class SharedMapTest {
     var key = new Object();
     var reference = new WeakReference<>(key);
     Strong<Probe> stale = map.acquire(key, this::open);
-    assertThat(map.size()).isOne();
+    assertThat(Privates.keysOf(map)).isOne();
     stale.close();
     key = null;
 
-    assertThat(map.size()).isZero();
+    assertThat(Privates.keysOf(map)).isZero();
     assertThat(isCollected(reference)).isTrue();
     assertThat(stale.isOpen()).isFalse();
   }
@@ -134,7 +134,7 @@ class SharedMapTest {
 
     assertThatThrownBy(opener::get).hasCause(failure);
     join(waiter).assertClosedOnce();
-    assertThat(map.size()).isZero();
+    assertThat(Privates.keysOf(map)).isZero();
   }
 
   @Test
@@ -179,7 +179,7 @@ class SharedMapTest {
 
       assertThat(join(visitor("a")) == outside.get()).isTrue();
     }
-    assertThat(map.size()).isZero();
+    assertThat(Privates.keysOf(map)).isZero();
   }
 
   @Test
@@ -200,7 +200,7 @@ class SharedMapTest {
             "a", unused -> Strong.of(new Probe(), unused2 -> map.acquire("a", this::open).close()));
     assertThatIllegalStateException().isThrownBy(handle::close).withMessageContaining("own deinit");
 
-    assertThat(map.size()).isZero();
+    assertThat(Privates.keysOf(map)).isZero();
   }
 
   @Test
@@ -216,7 +216,7 @@ class SharedMapTest {
         .isThrownBy(() -> map.acquire(null, this::open))
         .withMessage("key");
     assertThatNullPointerException().isThrownBy(() -> map.acquire("a", null)).withMessage("open");
-    assertThat(map.size()).isZero();
+    assertThat(Privates.keysOf(map)).isZero();
   }
 
   @Test
@@ -242,7 +242,7 @@ class SharedMapTest {
     cache.invalidateAll();
 
     value.assertClosedOnce();
-    assertThat(map.size()).isZero();
+    assertThat(Privates.keysOf(map)).isZero();
   }
 
   @Test
@@ -255,6 +255,6 @@ class SharedMapTest {
 
     assertThatThrownBy(last::close).isInstanceOf(RejectedExecutionException.class);
 
-    assertThat(own.size()).isZero();
+    assertThat(Privates.keysOf(own)).isZero();
   }
 }

@@ -90,7 +90,7 @@ class SharedMapWaitTest {
     go.countDown();
     join(opener).close();
     probe.assertClosedOnce();
-    assertThat(map.size()).isZero();
+    assertThat(Privates.keysOf(map)).isZero();
   }
 
   @Test
@@ -124,11 +124,11 @@ class SharedMapWaitTest {
   void aProjectionOfALongLivedValueTakesItsKeyWithIt() {
     try (Strong<Probe> shared = Strong.of(probe)) {
       map.acquire("projected", key -> shared.project(value -> value)).close();
-      assertThat(map.size()).isZero();
+      assertThat(Privates.keysOf(map)).isZero();
 
       map.acquire("retained", key -> shared.retain()).close();
-      assertThat(map.size()).isOne();
+      assertThat(Privates.keysOf(map)).isOne();
     }
-    assertThat(map.size()).isZero();
+    assertThat(Privates.keysOf(map)).isZero();
   }
 }

@@ -154,9 +154,9 @@ class ThreeThreadLincheckTest {
     explore(() -> {
       var subject = new Subject();
       Strong<Subject> owner = subject.owner;
-      owner.object.addPhantomCounts(CountWord.MAX_STRONG - 1, CountWord.MAX_UNOWNED);
+      Privates.addCounts(owner, CountWord.MAX_STRONG - 1, CountWord.MAX_UNOWNED);
       race(() -> owner.retain().close(), () -> owner.unowned().close(), () -> owner.weak().close());
-      owner.object.addPhantomCounts(1 - CountWord.MAX_STRONG, -CountWord.MAX_UNOWNED);
+      Privates.addCounts(owner, 1 - CountWord.MAX_STRONG, -CountWord.MAX_UNOWNED);
       subject.checkOnlyOwnerLeft();
     });
   }

@@ -3,20 +3,23 @@ package io.arc4j.internal;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
-/** Finds a class's own {@link VarHandle}s. */
+/** Look-ups that cannot fail, because they name the library's own members. */
 public final class Fields {
   private Fields() {}
 
   public static VarHandle find(MethodHandles.Lookup owner, String name, Class<?> type) {
-    return find(owner, owner.lookupClass(), name, type);
+    try {
+      return owner.findVarHandle(owner.lookupClass(), name, type);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
+    }
   }
 
-  /** For a class that keeps its handles in a nested one. */
-  public static VarHandle find(
-      MethodHandles.Lookup nested, Class<?> owner, String name, Class<?> type) {
+  /** Runs the static initialiser of one of the library's public classes, unless it has run. */
+  public static void initialize(Class<?> type) {
     try {
-      return nested.findVarHandle(owner, name, type);
-    } catch (ReflectiveOperationException e) {
+      MethodHandles.lookup().ensureInitialized(type);
+    } catch (IllegalAccessException e) {
       throw new LinkageError(e.getMessage(), e);
     }
   }

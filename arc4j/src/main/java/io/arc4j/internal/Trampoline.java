@@ -42,7 +42,7 @@ public final class Trampoline {
     }
   }
 
-  /** Does the same for a stage's callback, which runs at once if there is no memory to wait in. */
+  /** Runs a stage's callback: at once, if there is no memory to queue it. */
   public static <R extends @Nullable Object> void run(
       BiConsumer<R, @Nullable Throwable> callback, R result, @Nullable Throwable failure) {
     try {
@@ -52,7 +52,7 @@ public final class Trampoline {
     }
   }
 
-  /** Tells whether {@link #run} would put a callback off. */
+  /** Tells whether {@link #run} would defer a callback. */
   public static boolean isFull() {
     Trampoline current = FULL.get() == 0 ? null : CURRENT.get();
     return current != null && current.depth == MAX_DEPTH;
@@ -74,7 +74,7 @@ public final class Trampoline {
     }
   }
 
-  /** Runs the callbacks that have been put off, for a caller that is about to wait for one. */
+  /** Runs the deferred callbacks, for a caller that is about to wait for one. */
   public static void catchUp() {
     if (isFull()) {
       requireNonNull(CURRENT.get()).runDeferred();

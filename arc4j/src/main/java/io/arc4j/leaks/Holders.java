@@ -2,7 +2,7 @@ package io.arc4j.leaks;
 
 import io.arc4j.Owner;
 import io.arc4j.internal.Counted;
-import io.arc4j.internal.Inspector;
+import io.arc4j.internal.owner.Owners;
 import io.arc4j.leaks.record.Handle;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -13,7 +13,7 @@ final class Holders {
   private Holders() {}
 
   static List<Handle> of(Object handleOrValue, List<Handle> open) {
-    Counted target = Inspector.targetOf(handleOrValue);
+    Counted target = Owners.get().targetOf(handleOrValue);
     List<Handle> holders = find(handleOrValue, target == null ? List.of() : List.of(target), open);
     return holders.isEmpty() && target == null && handleOrValue instanceof Owner
         ? find(handleOrValue, targetsIn(handleOrValue, open.size()), open)

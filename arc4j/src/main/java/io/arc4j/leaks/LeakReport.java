@@ -59,21 +59,16 @@ public final class LeakReport {
   }
 
   private final int handles;
-  private final int unrecorded;
+
   private final List<Leak> leaks;
   private final List<Cycle> cycles;
   private final List<String> blindSpots;
   private final String dot;
 
   LeakReport(
-      int handles,
-      int unrecorded,
-      List<Leak> leaks,
-      List<Cycle> cycles,
-      List<String> blindSpots,
-      String dot) {
+      int handles, List<Leak> leaks, List<Cycle> cycles, List<String> blindSpots, String dot) {
     this.handles = handles;
-    this.unrecorded = unrecorded;
+
     this.leaks = leaks;
     this.cycles = cycles;
     this.blindSpots = blindSpots;
@@ -86,7 +81,7 @@ public final class LeakReport {
    * @return true if there is nothing to report
    */
   public boolean isEmpty() {
-    return handles == 0 && unrecorded == 0;
+    return handles == 0;
   }
 
   /**
@@ -141,11 +136,7 @@ public final class LeakReport {
             + ":\n"
             + list(cycles, cycle -> cycle + "\n")
             + list(leaks, leak -> leak + "\n")
-            + list(blindSpots, spot -> "Could not look into " + spot + "\n")
-            + (unrecorded == 0
-                ? ""
-                : Text.count(unrecorded, "clean-up")
-                    + " did not finish, and there was no room to record more."))
+            + list(blindSpots, spot -> "Could not look into " + spot + "\n"))
         .stripTrailing();
   }
 

@@ -2,7 +2,6 @@ package io.arc4j.leaks;
 
 import static java.util.Objects.requireNonNull;
 
-import io.arc4j.internal.Headroom;
 import io.arc4j.leaks.record.Handle;
 import io.arc4j.leaks.record.Ledger;
 import io.arc4j.leaks.record.Recorder;
@@ -18,13 +17,9 @@ import java.util.List;
  * few microseconds, and keeps its value reachable while it is open. If one is used after its close,
  * the exception's cause has the stack of that close.
  *
- * <p>If a clean-up runs out of stack or heap, it is not run again. A report shows that as an open
- * {@code UnfinishedCleanUp}.
- *
  * <p>Any thread may use a tracker, and trackers may nest and overlap.
  */
 public final class LeakTracker implements AutoCloseable {
-  private static volatile boolean isInitialized;
 
   private final Ledger ledger;
 
@@ -38,7 +33,7 @@ public final class LeakTracker implements AutoCloseable {
    * @return the tracker
    */
   public static LeakTracker start() {
-    return open(/* followsEveryThread= */ true);
+    return new LeakTracker(/* followsEveryThread= */ true);
   }
 
   /**
@@ -53,7 +48,7 @@ public final class LeakTracker implements AutoCloseable {
    * @return the tracker
    */
   public static LeakTracker startHere() {
-    return open(/* followsEveryThread= */ false);
+    return new LeakTracker(/* followsEveryThread= */ false);
   }
 
   /**
@@ -64,7 +59,7 @@ public final class LeakTracker implements AutoCloseable {
    * @return the report, which is exact if no other thread is at work on those handles and values
    */
   public LeakReport report() {
-    return explain(ledger.snapshot(), ledger.unrecorded());
+    return explain(ledger.snapshot());
   }
 
   /**
@@ -76,7 +71,7 @@ public final class LeakTracker implements AutoCloseable {
    * @return the report
    */
   public LeakReport holdersOf(Object object) {
-    return explain(Holders.of(requireNonNull(object, "object"), ledger.snapshot()), 0);
+    return explain(Holders.of(requireNonNull(object, "object"), ledger.snapshot()));
   }
 
   /** Stops following new handles. Reports go on telling which of the earlier ones are open. */
@@ -85,21 +80,11 @@ public final class LeakTracker implements AutoCloseable {
     Recorder.stop(ledger);
   }
 
-  private static LeakTracker open(boolean followsEveryThread) {
-    if (!isInitialized) {
-      Headroom.requireToInitialize();
-    }
-    var tracker = new LeakTracker(followsEveryThread);
-    isInitialized = true;
-    return tracker;
-  }
-
-  private static LeakReport explain(List<Handle> open, int unrecorded) {
+  private static LeakReport explain(List<Handle> open) {
     var graph = new Ownership(open);
     var cycles = new Cycles(graph);
     return new LeakReport(
         open.size(),
-        unrecorded,
         Blame.assign(graph, cycles),
         cycles.describe(),
         graph.blindSpots,

@@ -1,6 +1,7 @@
 package io.arc4j.leaks;
 
 import io.arc4j.internal.Counted;
+import io.arc4j.internal.NotOwned;
 import io.arc4j.leaks.record.Ledger;
 import io.arc4j.leaks.record.Library;
 import java.lang.ref.Reference;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * What the walk can see of a class.
  *
  * @param userFields reference fields that a path should name
- * @param libraryFields the library's own, but for transient ones, which own nothing
+ * @param libraryFields the library's own, except those marked {@link NotOwned}
  * @param isOpaque whether it has reference fields that its module does not let us read
  * @param isJdkContainer whether the JDK keeps its elements, and can be asked for them
  * @param isSynchronized whether that takes a monitor
@@ -74,7 +75,7 @@ record Shape(
       }
     }
     if (Library.has(type)) {
-      readable.removeIf(field -> Modifier.isTransient(field.getModifiers()));
+      readable.removeIf(field -> field.isAnnotationPresent(NotOwned.class));
       return new Shape(
           List.of(),
           readable,

@@ -1,13 +1,12 @@
 package io.arc4j.offheap;
 
-import io.arc4j.internal.Headroom;
 import io.arc4j.offheap.pool.Extent;
 import io.arc4j.offheap.pool.Pool;
 import org.jspecify.annotations.Nullable;
 
 /** Takes memory and charges it to a budget, or does neither. It knows no handles. */
 final class Allocator {
-  /** Is told which budget had no room for a request. */
+  /** Learns which budget had no room for a request. */
   interface OnFull {
     OnFull IGNORE = (_, _, _) -> {};
 
@@ -44,9 +43,8 @@ final class Allocator {
         new Budget(name, limit, budget, /* isPooled= */ false), waiters, root, pool);
   }
 
-  /** Returns the memory, or else tells {@code onFull} which budget had no room and returns null. */
+  /** Returns the memory, or else passes the full budget to {@code onFull} and returns null. */
   @Nullable Extent take(long bytes, long alignment, OnFull onFull) {
-    Headroom.requireToUndo();
     // Looking first keeps a hopeless request from holding room that another could have used.
     Budget full = budget.findFull(bytes);
     if (full != null) {
@@ -74,7 +72,6 @@ final class Allocator {
 
   /** Charges memory that came from elsewhere. */
   void charge(long bytes) {
-    Headroom.require(Headroom.TO_START);
     Budget full = budget.findFull(bytes);
     if (full == null && pool != null && !pool.tryCharge(bytes)) {
       full = root;
@@ -124,12 +121,8 @@ final class Allocator {
 
   private void confirm(long bytes) {
     budget.confirm(bytes);
-    try {
-      if (budget.parent != null) {
-        waiters.serve(budget); // A child that is now full must not hold up its siblings.
-      }
-    } catch (VirtualMachineError noRoom) {
-      // The caller has its memory, and the next free will serve them.
+    if (budget.parent != null) {
+      waiters.serve(budget); // A child that is now full must not hold up its siblings.
     }
   }
 

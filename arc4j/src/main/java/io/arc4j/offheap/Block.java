@@ -4,11 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Deinit;
 import io.arc4j.Strong;
-import io.arc4j.internal.Headroom;
+import io.arc4j.internal.NotOwned;
 import io.arc4j.internal.count.ControlBlock;
-import io.arc4j.internal.count.FreeOnly;
-import io.arc4j.internal.count.Handles;
 import io.arc4j.internal.count.Plan;
+import io.arc4j.internal.owner.Owners;
 import io.arc4j.offheap.pool.Extent;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -25,14 +24,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Block {
   static final Deinit<Block> NO_DEINIT = _ -> {};
-  static final Handles HANDLES = Handles.get();
 
   // A pool reuses the extent, but never the block or its counts. So a stale handle stays closed.
   private final Extent extent;
   private final long bytes;
 
   // The block that this is a slice of, at any depth, or null.
-  private final transient @Nullable Block whole;
+  @NotOwned private final @Nullable Block whole;
 
   // What the genuine handles point at. Set before the first of them is given out.
   private @Nullable ControlBlock<?> counts;
@@ -44,13 +42,12 @@ public final class Block {
   }
 
   /** Returns the first handle to memory that an allocator has just given, or gives that back. */
-  @SuppressWarnings("unchecked") // It wraps the counts of a Block.
   static Strong<Block> of(Allocator allocator, Extent extent, long bytes, boolean zero) {
     try {
       Block block = zero ? zeroed(extent, bytes) : unmanaged(extent, bytes);
       var counts = new Counts(block, allocator);
       block.counts = counts;
-      return (Strong<Block>) HANDLES.wrap(counts);
+      return Owners.get().newHandle(counts);
     } catch (RuntimeException | Error failure) {
       allocator.release(extent, bytes);
       throw failure;
@@ -62,7 +59,7 @@ public final class Block {
     return new Block(extent, bytes, /* whole= */ null);
   }
 
-  /** Does as {@link #unmanaged}, and clears the bytes. */
+  /** Returns an {@linkplain #unmanaged unmanaged} block whose bytes have been cleared. */
   static Block zeroed(Extent extent, long bytes) {
     if (!extent.isZeroed()) {
       Libc.zero(extent.address, bytes);
@@ -143,7 +140,7 @@ public final class Block {
 
   @SuppressWarnings("ReferenceEquality")
   private boolean isGenuine(Strong<Block> handle) {
-    return HANDLES.unwrap(handle) == counts;
+    return Owners.get().objectOf(handle) == counts;
   }
 
   private Block whole() {
@@ -151,14 +148,13 @@ public final class Block {
   }
 
   private Strong<Block> adoptFirst(Strong<Block> handle) {
-    counts = HANDLES.unwrap(handle);
+    counts = Owners.get().objectOf(handle);
     VarHandle.storeStoreFence(); // As after a constructor, for a handle that is published racily.
     return handle;
   }
 
   /** A pin is an unowned count of the whole, which holds back its free but not its deinit. */
   private static Strong<Block> pinned(Strong<Block> handle) {
-    Headroom.require(Headroom.TO_START);
     try (Strong<Block> pin = handle.child(Block::pin, Block::unpin)) {
       if (!requireNonNull(pin.get().whole().counts).hasOwner()) {
         throw tooLate();
@@ -188,7 +184,7 @@ public final class Block {
   }
 
   /** The control block of an allocated block that has no deinit. */
-  private static final class Counts extends FreeOnly<Block> {
+  private static final class Counts extends ControlBlock<Block> {
     // Cleared by the free, so that a stale handle does not keep a pool from trimming itself.
     private @Nullable Allocator allocator;
 
@@ -198,10 +194,15 @@ public final class Block {
     }
 
     @Override
-    protected void free(Block block) {
+    protected @Nullable Throwable free(Block block) {
       Allocator from = requireNonNull(allocator);
       allocator = null;
-      from.release(block.extent, block.bytes);
+      try {
+        from.release(block.extent, block.bytes);
+        return null;
+      } catch (RuntimeException | Error failure) {
+        return failure;
+      }
     }
 
     @Override

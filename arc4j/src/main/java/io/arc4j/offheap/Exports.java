@@ -55,7 +55,7 @@ final class Exports {
                 Entry risen = known == null ? fresh : new Entry(known.export, known.rises + 1);
                 return counts.getAndIncrement() == 0 ? risen : known;
               });
-    } catch (VirtualMachineError noRoom) {
+    } catch (OutOfMemoryError noRoom) {
       // The map can fail as it grows, after it has added the entry.
       Entry added = ENTRIES.get(key);
       if (added != null && added.export.equals(export)) {

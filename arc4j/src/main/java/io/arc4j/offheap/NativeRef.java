@@ -123,12 +123,12 @@ public final class NativeRef {
   /** Returns the function for a last release, once there is room not to stop half way. */
   private static MemorySegment prepare() {
     Upcalls upcalls = Upcalls.get();
-    Headroom.require(Headroom.TO_START);
+    Headroom.require();
     return upcalls.lastRelease;
   }
 
   private static long addressOf(MemorySegment pointer) {
-    Headroom.require(Headroom.TO_CONTINUE);
+    Headroom.require();
     return requireNonNull(pointer, "pointer").address();
   }
 }

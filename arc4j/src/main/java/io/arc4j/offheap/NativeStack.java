@@ -3,7 +3,6 @@ package io.arc4j.offheap;
 import io.arc4j.Owner;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
-import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Suppression;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -49,7 +48,6 @@ public final class NativeStack implements Owner {
    */
   public static NativeStack open() {
     NativeStartup.ensure();
-    Headroom.require(Headroom.TO_START);
     return new NativeStack();
   }
 
@@ -128,11 +126,6 @@ public final class NativeStack implements Owner {
 
   boolean isOrphan() {
     return !thread.isAlive();
-  }
-
-  /** For tests. */
-  long reservedBytes() {
-    return slabs.byteSize();
   }
 
   private void checkOpen() {

@@ -9,7 +9,7 @@ import static java.util.Objects.requireNonNull;
 import io.arc4j.Consumed;
 import io.arc4j.Deinit;
 import io.arc4j.Strong;
-import io.arc4j.internal.Headroom;
+import io.arc4j.internal.NotOwned;
 import io.arc4j.internal.Suppression;
 import io.arc4j.offheap.pool.Extent;
 import io.arc4j.offheap.pool.Pool;
@@ -45,8 +45,7 @@ import org.jspecify.annotations.Nullable;
 public final class OffHeap {
   private static final String ROOT = "root";
 
-  // Transient tells a leak report that it owns nothing.
-  private final transient Allocator allocator;
+  @NotOwned private final Allocator allocator;
 
   private OffHeap(Allocator allocator) {
     this.allocator = allocator;
@@ -69,7 +68,7 @@ public final class OffHeap {
    */
   public static OffHeap pooled(long limit) {
     checkLimit("limit", limit);
-    NativeStartup.ensurePools();
+    NativeStartup.ensure();
     var root = new Budget(ROOT, limit, /* parent= */ null, /* isPooled= */ true);
     return new OffHeap(new Allocator(root, new Pool(Pages.ofThisSystem(), limit, root)));
   }
@@ -115,7 +114,7 @@ public final class OffHeap {
   }
 
   /**
-   * Does as {@link #allocate(long, long)}, with an alignment of 16.
+   * Allocates zeroed bytes, aligned to 16.
    *
    * @param bytes the size
    * @return the block's first owner
@@ -139,9 +138,9 @@ public final class OffHeap {
   }
 
   /**
-   * Does as {@link #allocate(long)}, but a pool does not clear the bytes. They are then zeroes, or
-   * what earlier blocks of the same pool held, those of its other children too. They are never
-   * other memory of the process, so an allocator that has no pool still clears them.
+   * Allocates bytes that a pool does not clear, aligned to 16. They are then zeroes, or what
+   * earlier blocks of the same pool held, those of its other children too. They are never other
+   * memory of the process, so an allocator that has no pool still clears them.
    *
    * @param bytes the size
    * @return the block's first owner
@@ -151,7 +150,7 @@ public final class OffHeap {
   }
 
   /**
-   * Does as {@link #allocate(long)}, but returns null if the budget has no room.
+   * Allocates zeroed bytes, aligned to 16, or returns null if the budget has no room.
    *
    * @param bytes the size
    * @return the block's first owner, or null
@@ -163,7 +162,7 @@ public final class OffHeap {
   }
 
   /**
-   * Does as {@link #allocate(long)}, but waits for room.
+   * Allocates zeroed bytes, aligned to 16, and waits for room if necessary.
    *
    * <p>Those who wait for one budget are served in order, so small requests do not starve a large
    * one. A request that waits for a full child does not delay that child's siblings. Calls that do
@@ -178,7 +177,6 @@ public final class OffHeap {
   public Strong<Block> allocate(long bytes, Duration wait) throws InterruptedException {
     requireNonNull(wait, "wait");
     checkRequest(bytes, DEFAULT_ALIGNMENT);
-    NativeStartup.ensureWaits();
     allocator.checkCouldFit(bytes, DEFAULT_ALIGNMENT);
     if (Thread.interrupted()) {
       throw new InterruptedException();
@@ -188,7 +186,8 @@ public final class OffHeap {
   }
 
   /**
-   * Does as {@link #allocate(long, Duration)}, with no thread waiting.
+   * Allocates zeroed bytes once there is room, with no thread waiting. The request takes its turn
+   * with those of {@link #allocate(long, Duration)}.
    *
    * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "allocateWhenAvailable"}
    *
@@ -210,7 +209,6 @@ public final class OffHeap {
   public CompletableFuture<Strong<Block>> allocateWhenAvailable(long bytes, Executor executor) {
     requireNonNull(executor, "executor");
     checkRequest(bytes, DEFAULT_ALIGNMENT);
-    NativeStartup.ensureWaits();
     try {
       allocator.checkCouldFit(bytes, DEFAULT_ALIGNMENT);
     } catch (OffHeapLimitException never) {
@@ -220,7 +218,7 @@ public final class OffHeap {
   }
 
   /**
-   * Does as {@link #allocate(long, long)}, with a layout's size and alignment.
+   * Allocates zeroed bytes with a layout's size and alignment.
    *
    * @param layout the layout
    * @return the block's first owner
@@ -230,7 +228,7 @@ public final class OffHeap {
   }
 
   /**
-   * Does as {@link #allocate(MemoryLayout)}, for a structure that needs a destructor.
+   * Allocates zeroed bytes for a structure that needs a destructor.
    *
    * @param layout the layout
    * @param deinit runs at the last strong close, on a segment that is confined to that call
@@ -241,7 +239,6 @@ public final class OffHeap {
     requireNonNull(deinit, "deinit");
     long bytes = layout.byteSize();
     checkRequest(bytes, layout.byteAlignment());
-    Headroom.require(Headroom.TO_START);
     Deinit<Block> destroy =
         block -> {
           try (Arena arena = Arena.ofConfined()) {
@@ -254,7 +251,7 @@ public final class OffHeap {
     try {
       block = Block.zeroed(extent, bytes);
       free = _ -> allocator.release(extent, bytes);
-    } catch (VirtualMachineError noRoom) {
+    } catch (OutOfMemoryError noRoom) {
       allocator.release(extent, bytes);
       throw noRoom;
     }
@@ -284,7 +281,6 @@ public final class OffHeap {
     requireNonNull(file, "file");
     requireNonNull(mode, "mode");
     NativeStartup.ensure();
-    Headroom.require(Headroom.TO_INITIALIZE);
     // Opening a pipe would block, and a directory fails with a message that explains nothing.
     if (!Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
       throw new FileSystemException(file.toString(), /* other= */ null, "Not a regular file");
@@ -316,7 +312,6 @@ public final class OffHeap {
     requireNonNull(file, "file");
     requireNonNull(mode, "mode");
     NativeStartup.ensure();
-    Headroom.require(Headroom.TO_INITIALIZE);
     Arena arena = Arena.ofShared();
     Block block;
     Deinit<Block> unmap;
@@ -361,7 +356,6 @@ public final class OffHeap {
       }
       long bytes = memory.byteSize();
       NativeStartup.ensure();
-      Headroom.require(Headroom.TO_CONTINUE);
       checkAdoptable(memory);
       block = Block.unmanaged(new Adopted(memory), bytes);
       freeAndRefund =

@@ -62,7 +62,7 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
     return claimed == null ? null : Block.of(allocator, (Extent) claimed, bytes, /* zero= */ true);
   }
 
-  /** Leaves the line, or gives back memory that has not been claimed. */
+  /** Leaves the queue, or gives back memory that has not been claimed. */
   final void withdraw() {
     if (allocator.waiters.leave(this) == null && outcome.getAndSet(null) instanceof Extent extent) {
       allocator.release(extent, bytes);
@@ -82,7 +82,7 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
       long start = System.nanoTime();
       try {
         if (!allocator.waiters.finishOrJoin(this)) {
-          Trampoline.catchUp(); // A callback that this thread has put off may free the room.
+          Trampoline.catchUp(); // A callback that this thread has deferred may free the room.
         }
         while (true) {
           Strong<Block> block = claim();
@@ -104,14 +104,14 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
     }
 
     private void refuseUnlessFinished() {
-      Budget line = allocator.waiters.leave(this);
-      if (line != null) {
-        throw allocator.refusal(line, bytes);
+      Budget queue = allocator.waiters.leave(this);
+      if (queue != null) {
+        throw allocator.refusal(queue, bytes);
       }
     }
 
     @Override
-    boolean tryTellUnderLock() {
+    boolean tryNotifyUnderLock() {
       LockSupport.unpark(thread);
       return true;
     }
@@ -136,7 +136,7 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
     }
 
     @Override
-    void tell() {
+    void notifyOutcome() {
       int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
       try {
         executor.execute(this);
@@ -197,14 +197,10 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
     }
 
     private void withdraw() {
-      try {
-        Request pending = request;
-        if (pending != null) {
-          pending.withdraw();
-          request = null;
-        }
-      } catch (VirtualMachineError noRoom) {
-        // The future must still end. If the request gets a block later, that block is closed.
+      Request pending = request;
+      if (pending != null) {
+        pending.withdraw();
+        request = null;
       }
     }
   }

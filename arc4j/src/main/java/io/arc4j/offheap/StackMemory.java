@@ -51,10 +51,6 @@ final class StackMemory implements AutoCloseable {
     this.top = top;
   }
 
-  long byteSize() {
-    return slabs.stream().mapToLong(slab -> slab.end - slab.start).sum();
-  }
-
   @Override
   public void close() {
     freeFrom(0);
@@ -78,7 +74,7 @@ final class StackMemory implements AutoCloseable {
       var slab = new Slab(start, Extent.alignUp(start, alignment) + bytes);
       freeFrom(first);
       slabs.add(slab);
-    } catch (VirtualMachineError noRoom) {
+    } catch (OutOfMemoryError noRoom) {
       Libc.free(start);
       throw noRoom;
     }

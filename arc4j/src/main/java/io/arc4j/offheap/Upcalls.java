@@ -49,7 +49,7 @@ final class Upcalls {
   private static Upcalls create() {
     NativeStartup.ensure();
     Headroom.requireToInitialize();
-    Headroom.require(Headroom.TO_LINK);
+
     var fresh = new Upcalls();
     // An export and its release, to initialise and link all that they need.
     try (Strong<Block> header = OffHeap.unlimited().allocate(0)) {

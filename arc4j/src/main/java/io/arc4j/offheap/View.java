@@ -6,9 +6,6 @@ import io.arc4j.Borrowed;
 import io.arc4j.Consumed;
 import io.arc4j.Owner;
 import io.arc4j.Strong;
-import io.arc4j.internal.Headroom;
-import io.arc4j.internal.count.Step;
-import io.arc4j.internal.count.Teardown;
 import io.arc4j.internal.trace.Tracking;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -56,7 +53,7 @@ public final class View implements Owner {
     // more than the JIT will inline, and then nothing that it allocates can be optimised away.
     try {
       return new View(arena, segment, owner);
-    } catch (VirtualMachineError noRoom) {
+    } catch (OutOfMemoryError noRoom) {
       owner.close();
       throw noRoom;
     }
@@ -79,7 +76,6 @@ public final class View implements Owner {
    */
   @SuppressWarnings("MustBeClosedChecker") // The view closes it.
   public static View shared(Strong<Block> block) {
-    Headroom.require(Headroom.TO_START);
     Block of = requireNonNull(block, "block").get();
     Arena arena = Arena.ofShared();
     try (Strong<Block> owner = of.own(block)) {
@@ -111,7 +107,7 @@ public final class View implements Owner {
     Strong<Block> owner = of.own(block);
     try {
       return new View(/* arena= */ null, segment, owner);
-    } catch (VirtualMachineError noRoom) {
+    } catch (OutOfMemoryError noRoom) {
       owner.close();
       throw noRoom;
     }
@@ -192,12 +188,7 @@ public final class View implements Owner {
         return; // A racing close won. Only that one knows when the last access is over.
       }
     }
-    // Not owner.close(). The JIT would compile a block's whole free into this method, which would
-    // then be too large to inline, and each view would be allocated with its arena and segment.
-    Step last = Block.HANDLES.release(owner);
-    if (last != null) {
-      Teardown.loop(last);
-    }
+    owner.close();
   }
 
   Strong<Block> owner() {

@@ -14,16 +14,16 @@ import org.jspecify.annotations.Nullable;
 /** The requests that wait for room in one tree of budgets, and the order in which they get it. */
 final class Waiters {
   /*
-   * A request needs room in each budget from its own up to the root. It stands in the line of the
-   * first of those that has no room for it, or that has an earlier request in line. So nobody passes
+   * A request needs room in each budget from its own up to the root. It waits in the queue of the
+   * first of those that has no room for it, or that has an earlier request queued. So nobody passes
    * an earlier request at a budget where that one is stuck, and a request that is stuck in a full
-   * child stands in nobody else's way. A free looks only at the lines of the budgets that it refunds.
+   * child stands in nobody else's way. A free looks only at the queues of the budgets that it refunds.
    *
    * A new request writes `count` and then looks for room. A free makes room and then reads `count`.
    * All of those are volatile or atomic, so one of the two serves the request.
    * Test: PoolRaces.WaitAgainstFree.
    *
-   * This object's monitor guards the lines. The user's executors are called outside it.
+   * This object's monitor guards the queues. The user's executors are called outside it.
    */
 
   /** One request. */
@@ -32,8 +32,8 @@ final class Waiters {
     final long bytes;
 
     private long ticket;
-    private @Nullable Budget line;
-    private @Nullable Waiter nextToTell;
+    private @Nullable Budget queue;
+    private @Nullable Waiter nextToNotify;
 
     Waiter(Budget budget, long bytes) {
       this.budget = budget;
@@ -49,102 +49,103 @@ final class Waiters {
     abstract void fail(Throwable failure);
 
     /** Passes on the outcome if that runs none of the user's code, and returns whether it did. */
-    boolean tryTellUnderLock() {
+    boolean tryNotifyUnderLock() {
       return false;
     }
 
     /** Passes on the outcome otherwise. It does not throw. */
-    void tell() {}
+    void notifyOutcome() {}
   }
 
-  // A line that is empty is removed, so that a budget which has been dropped is forgotten.
-  private final Map<Budget, TreeSet<Waiter>> lines = new HashMap<>();
+  // A queue that is empty is removed, so that a budget which has been dropped is forgotten.
+  private final Map<Budget, TreeSet<Waiter>> queues = new HashMap<>();
   private long tickets;
 
-  // The lines whose first request may be able to move. It always has room for every line, so that a
+  // The queues whose first request may be able to move. It always has room for every queue, so that
+  // a
   // free allocates nothing for it.
   private final ArrayList<Budget> pending = new ArrayList<>();
 
-  // The requests that have finished and must be told, oldest first. Any thread may tell the next.
-  // So they are told in order, and a callback that waits for room first tells those after it.
-  private @Nullable Waiter firstToTell;
-  private @Nullable Waiter lastToTell;
+  // The requests that have finished and must be notified, oldest first. Any thread may notify the
+  // next.
+  // So they are notified in order, and a callback that waits for room first notifies those after
+  // it.
+  private @Nullable Waiter firstToNotify;
+  private @Nullable Waiter lastToNotify;
 
-  // How many are in a line or are yet to be told.
+  // How many are in a queue or are yet to be notified.
   private volatile int count;
 
   boolean isEmpty() {
     return count == 0;
   }
 
-  /**
-   * Puts a request in line, unless it can finish now. Returns true, and does not tell, if it did.
-   */
+  /** Queues a request, unless it can finish now. Returns true, and does not notify, if it did. */
   boolean finishOrJoin(Waiter waiter) {
-    Headroom.require(Headroom.TO_START);
+    Headroom.require();
     serve(waiter.budget);
     synchronized (this) {
       waiter.ticket = tickets++;
       count++;
-      boolean isInLine = false;
+      boolean isQueued = false;
       try {
-        isInLine = !advance(waiter);
-        return !isInLine;
+        isQueued = !advance(waiter);
+        return !isQueued;
       } finally {
-        count -= isInLine ? 0 : 1;
+        count -= isQueued ? 0 : 1;
       }
     }
   }
 
-  /** Takes a request out of line. Returns where it stood, or null if it has finished. */
+  /** Takes a request out of its queue. Returns where it stood, or null if it has finished. */
   @Nullable Budget leave(Waiter waiter) {
-    Budget line;
+    Budget queue;
     synchronized (this) {
-      line = waiter.line;
-      if (line == null) {
+      queue = waiter.queue;
+      if (queue == null) {
         return null;
       }
-      Headroom.require(Headroom.TO_CONTINUE);
+      Headroom.require();
       stepOut(waiter);
       count--;
       addPath(waiter.budget); // Now, or another free could let a later request pass those behind.
     }
     serve(waiter.budget);
-    return line;
+    return queue;
   }
 
   /**
    * Serves those who can move, after a change to a budget and its ancestors. If the stack
-   * overflows, they stay in line, and the next call serves them.
+   * overflows, they stay queued, and the next call serves them.
    */
   void serve(Budget budget) {
     // A request that is being served may make room by undoing a charge, which no other has seen.
-    if (count != 0 && !Thread.holdsLock(this) && serveLines(budget)) {
-      Trampoline.run((waiters, _) -> waiters.tellAll(), this, /* failure= */ null);
+    if (count != 0 && !Thread.holdsLock(this) && serveQueues(budget)) {
+      Trampoline.run((waiters, _) -> waiters.notifyFinished(), this, /* failure= */ null);
     }
   }
 
-  /** Returns whether there are requests to tell. */
-  private synchronized boolean serveLines(Budget from) {
-    Headroom.require(Headroom.TO_START);
+  /** Returns whether there are requests to notify. */
+  private synchronized boolean serveQueues(Budget from) {
+    Headroom.require();
     addPath(from);
     while (!pending.isEmpty()) {
-      Budget line = deepestPending();
-      Waiter waiter = requireNonNull(firstAt(line));
+      Budget queue = deepestPending();
+      Waiter waiter = requireNonNull(firstAt(queue));
       boolean hasFinished = advance(waiter);
-      pending.remove(line);
+      pending.remove(queue);
       if (hasFinished) {
-        willTell(waiter);
+        notifyOrEnlist(waiter);
       }
       // If it has only moved up, it is still in the way of all who were behind it.
-      if (hasFinished || requireNonNull(waiter.line).depth > line.depth) {
+      if (hasFinished || requireNonNull(waiter.queue).depth > queue.depth) {
         addPath(waiter.budget);
       }
     }
-    return firstToTell != null;
+    return firstToNotify != null;
   }
 
-  /** Finishes a request and returns true, or else puts it in the line where it is stuck. */
+  /** Finishes a request and returns true, or else puts it in the queue where it is stuck. */
   private boolean advance(Waiter waiter) {
     try {
       Budget stuckAt = findObstacle(waiter);
@@ -170,35 +171,35 @@ final class Waiters {
     return null;
   }
 
-  private void moveTo(Budget line, Waiter waiter) {
-    if (!line.equals(waiter.line)) {
+  private void moveTo(Budget queue, Waiter waiter) {
+    if (!queue.equals(waiter.queue)) {
       stepOut(waiter);
-      waiter.line = line;
-      pending.ensureCapacity(lines.size() + 1);
-      lines.computeIfAbsent(line, _ -> new TreeSet<>(comparingLong(it -> it.ticket))).add(waiter);
+      waiter.queue = queue;
+      pending.ensureCapacity(queues.size() + 1);
+      queues.computeIfAbsent(queue, _ -> new TreeSet<>(comparingLong(it -> it.ticket))).add(waiter);
     }
   }
 
   private void stepOut(Waiter waiter) {
-    TreeSet<Waiter> line = lines.get(waiter.line);
-    if (line != null) {
-      line.remove(waiter);
-      if (line.isEmpty()) {
-        lines.remove(waiter.line);
-        pending.remove(waiter.line);
+    TreeSet<Waiter> queue = queues.get(waiter.queue);
+    if (queue != null) {
+      queue.remove(waiter);
+      if (queue.isEmpty()) {
+        queues.remove(waiter.queue);
+        pending.remove(waiter.queue);
       }
     }
-    waiter.line = null;
+    waiter.queue = null;
   }
 
   private @Nullable Waiter firstAt(Budget budget) {
-    TreeSet<Waiter> line = lines.get(budget);
-    return line == null ? null : line.first();
+    TreeSet<Waiter> queue = queues.get(budget);
+    return queue == null ? null : queue.first();
   }
 
   private void addPath(Budget from) {
     for (Budget budget = from; budget != null; budget = budget.parent) {
-      if (lines.containsKey(budget) && !pending.contains(budget)) {
+      if (queues.containsKey(budget) && !pending.contains(budget)) {
         pending.addLast(budget);
       }
     }
@@ -213,30 +214,30 @@ final class Waiters {
     return deepest;
   }
 
-  private synchronized void willTell(Waiter waiter) {
-    if (waiter.tryTellUnderLock()) {
+  private synchronized void notifyOrEnlist(Waiter waiter) {
+    if (waiter.tryNotifyUnderLock()) {
       count--;
       return;
-    } else if (lastToTell == null) {
-      firstToTell = waiter;
+    } else if (lastToNotify == null) {
+      firstToNotify = waiter;
     } else {
-      lastToTell.nextToTell = waiter;
+      lastToNotify.nextToNotify = waiter;
     }
-    lastToTell = waiter;
+    lastToNotify = waiter;
   }
 
-  private void tellAll() {
-    for (Waiter waiter = pollToTell(); waiter != null; waiter = pollToTell()) {
-      waiter.tell();
+  private void notifyFinished() {
+    for (Waiter waiter = pollToNotify(); waiter != null; waiter = pollToNotify()) {
+      waiter.notifyOutcome();
     }
   }
 
-  private synchronized @Nullable Waiter pollToTell() {
-    Waiter waiter = firstToTell;
+  private synchronized @Nullable Waiter pollToNotify() {
+    Waiter waiter = firstToNotify;
     if (waiter != null) {
-      firstToTell = waiter.nextToTell;
-      lastToTell = firstToTell == null ? null : lastToTell;
-      waiter.nextToTell = null;
+      firstToNotify = waiter.nextToNotify;
+      lastToNotify = firstToNotify == null ? null : lastToNotify;
+      waiter.nextToNotify = null;
       count--;
     }
     return waiter;

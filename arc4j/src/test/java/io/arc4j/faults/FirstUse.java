@@ -2,7 +2,6 @@ package io.arc4j.faults;
 
 import io.arc4j.AtomicStrong;
 import io.arc4j.Confined;
-import io.arc4j.Owner;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
 import io.arc4j.Threads;
@@ -12,7 +11,7 @@ import io.arc4j.offheap.NativeRef;
 import io.arc4j.offheap.NativeStack;
 import io.arc4j.offheap.OffHeap;
 
-/** Makes a JVM's very first call into the library with no stack, and then with more and more. */
+/** Makes one handle, and then a first use of another feature with no stack, and more and more. */
 final class FirstUse {
   private static String entry;
   private static boolean hasWorked;
@@ -23,8 +22,8 @@ final class FirstUse {
 
   public static void main(String[] args) {
     entry = args[0];
-    // The JDK forgets an entry of the class path for good if it overflows while it opens it.
-    var _ = Owner.class.getName();
+
+    Strong.of(new Thing()).close();
     Threads.run(Threads.withStack(512 * 1024), FirstUse::descend);
     System.out.println(hasWorked && overflows > 0 ? "works" : "FAILED: " + last);
   }

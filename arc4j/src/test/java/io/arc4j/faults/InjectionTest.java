@@ -37,7 +37,7 @@ class InjectionTest {
 
   @Tag("slow")
   @Test
-  void whatALackOfStackLosesIsReported() throws Exception {
+  void atEachDepthWhileLeaksAreTracked() throws Exception {
     assertThat(run(StackFaults.class, List.of("-Xint"), "true").lines())
         .filteredOn(line -> line.endsWith(" losses"))
         .hasSameSizeAs(Operation.all());
@@ -67,7 +67,7 @@ class InjectionTest {
         "NativeStack",
         "NativeRef"
       })
-  void theVeryFirstCallCannotBreakTheLibrary(String entry) throws Exception {
+  void aFirstUseWithNoStackBreaksNothing(String entry) throws Exception {
     assertThat(run(FirstUse.class, List.of(), entry)).startsWith("works");
   }
 

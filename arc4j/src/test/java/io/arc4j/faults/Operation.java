@@ -34,13 +34,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
-/**
- * A public operation, ready to be tried under a fault.
- *
- * @param runsCleanUp whether it may have to run a deinit, or to close what it consumes. Only then
- *     may a lack of stack lose anything.
- */
-record Operation(String name, boolean runsCleanUp, SetUp setUp) {
+/** A public operation, ready to be tried under a fault. */
+record Operation(String name, SetUp setUp) {
   interface SetUp {
     Attempt prepare(Trial trial) throws Exception;
   }
@@ -78,20 +73,20 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
   }
 
   private static void handles(Builder all) {
-    all.cleansUp("Strong.of", Trial::spare, thing -> Strong.of(thing.give()));
-    all.cleansUp("Strong.of, two phases", Trial::spare, it -> Strong.of(it.give(), IGNORE, CLOSE));
-    all.cleansUp("Strong.of, a handle", Trial::last, Strong::of);
-    all.cleansUp("Strong.build", Operation::filler, Strong::build);
-    all.cleansUp("Strong.cyclic", Operation::opener, Strong::cyclic);
-    all.keeps("Strong.immortal", Trial::spare, Strong::immortal);
-    all.keeps("Strong.retain", Trial::shared, Strong::retain);
-    all.keeps("Strong.move", Trial::shared, Strong::move);
-    all.keeps("Strong.use", Trial::shared, handle -> handle.use(NOTHING));
-    all.keeps("Strong.project", Trial::shared, handle -> handle.project(SAME));
-    all.keeps("Strong.weak", Trial::shared, Strong::weak);
-    all.keeps("Strong.unowned", Trial::shared, Strong::unowned);
-    all.keeps("Strong.confine", Trial::shared, Strong::confine);
-    all.keeps("Strong.as", Trial::shared, handle -> handle.as(AutoCloseable.class));
+    all.calls("Strong.of", Trial::spare, thing -> Strong.of(thing.give()));
+    all.calls("Strong.of, two phases", Trial::spare, it -> Strong.of(it.give(), IGNORE, CLOSE));
+    all.calls("Strong.of, a handle", Trial::last, Strong::of);
+    all.calls("Strong.build", Operation::filler, Strong::build);
+    all.calls("Strong.cyclic", Operation::opener, Strong::cyclic);
+    all.calls("Strong.immortal", Trial::spare, Strong::immortal);
+    all.calls("Strong.retain", Trial::shared, Strong::retain);
+    all.calls("Strong.move", Trial::shared, Strong::move);
+    all.calls("Strong.use", Trial::shared, handle -> handle.use(NOTHING));
+    all.calls("Strong.project", Trial::shared, handle -> handle.project(SAME));
+    all.calls("Strong.weak", Trial::shared, Strong::weak);
+    all.calls("Strong.unowned", Trial::shared, Strong::unowned);
+    all.calls("Strong.confine", Trial::shared, Strong::confine);
+    all.calls("Strong.as", Trial::shared, handle -> handle.as(AutoCloseable.class));
     all.add(
         "Strong.child",
         trial -> {
@@ -99,16 +94,16 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
           Use<Object, Thing, RuntimeException> open = opener(trial);
           return () -> parent.child(open);
         });
-    all.keeps("Strong.close, not the last", Trial::shared, Operation::close);
-    all.keeps("Strong.close, moved", it -> it.later(it.shared().move()), Operation::close);
+    all.calls("Strong.close, not the last", Trial::shared, Operation::close);
+    all.calls("Strong.close, moved", it -> it.later(it.shared().move()), Operation::close);
     all.closes("Strong.close", Trial::last);
     all.closes("Strong.close, a child", trial -> lastChild(trial.last(), trial));
     all.closes("Strong.close, a built value", trial -> Strong.build(filler(trial)));
-    all.keeps("Weak.load", trial -> trial.later(trial.shared().weak()), Weak::load);
-    all.keeps("Weak.retain", trial -> trial.later(trial.shared().weak()), Weak::retain);
-    all.keeps("Weak.close", trial -> trial.later(trial.shared().weak()), Operation::close);
-    all.keeps("Unowned.load", trial -> trial.later(trial.shared().unowned()), Unowned::load);
-    all.keeps("Unowned.retain", trial -> trial.later(trial.shared().unowned()), Unowned::retain);
+    all.calls("Weak.load", trial -> trial.later(trial.shared().weak()), Weak::load);
+    all.calls("Weak.retain", trial -> trial.later(trial.shared().weak()), Weak::retain);
+    all.calls("Weak.close", trial -> trial.later(trial.shared().weak()), Operation::close);
+    all.calls("Unowned.load", trial -> trial.later(trial.shared().unowned()), Unowned::load);
+    all.calls("Unowned.retain", trial -> trial.later(trial.shared().unowned()), Unowned::retain);
     all.closes(
         "Unowned.close, which frees",
         trial -> {
@@ -116,12 +111,12 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
             return owner.unowned();
           }
         });
-    all.cleansUp("Confined.of", Trial::spare, thing -> Confined.of(thing.give()));
-    all.keeps("Confined.retain", Operation::confined, Confined::retain);
-    all.keeps("Confined.share", Operation::confined, Confined::share);
+    all.calls("Confined.of", Trial::spare, thing -> Confined.of(thing.give()));
+    all.calls("Confined.retain", Operation::confined, Confined::retain);
+    all.calls("Confined.share", Operation::confined, Confined::share);
     all.closes("Confined.close", Operation::confined);
     all.closes("a drop-in's close", trial -> only(trial.last(), it -> it.as(AutoCloseable.class)));
-    all.keeps(
+    all.calls(
         "a drop-in's read",
         trial -> {
           Strong<InputStream> stream = trial.shared().project(_ -> InputStream.nullInputStream());
@@ -131,9 +126,9 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
   }
 
   private static void holders(Builder all) {
-    all.cleansUp("new AtomicStrong", Trial::last, AtomicStrong::new);
-    all.keeps("AtomicStrong.load", Operation::variable, AtomicStrong::load);
-    all.keeps("AtomicStrong.swap", Operation::variable, variable -> variable.swap(null));
+    all.calls("new AtomicStrong", Trial::last, AtomicStrong::new);
+    all.calls("AtomicStrong.load", Operation::variable, AtomicStrong::load);
+    all.calls("AtomicStrong.swap", Operation::variable, variable -> variable.swap(null));
     all.add(
         "AtomicStrong.store",
         trial -> {
@@ -145,8 +140,8 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
           };
         });
     all.closes("AtomicStrong.close", Operation::variable);
-    all.keeps("new AtomicWeak", Trial::shared, AtomicWeak::new);
-    all.keeps("AtomicWeak.load", it -> it.later(new AtomicWeak<>(it.shared())), AtomicWeak::load);
+    all.calls("new AtomicWeak", Trial::shared, AtomicWeak::new);
+    all.calls("AtomicWeak.load", it -> it.later(new AtomicWeak<>(it.shared())), AtomicWeak::load);
     all.add(
         "Scope.own",
         trial -> {
@@ -157,7 +152,7 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
           Strong<Thing> handle = trial.last();
           return () -> scope.own(handle);
         });
-    all.keeps("Scope.move", Operation::scope, Scope::move);
+    all.calls("Scope.move", Operation::scope, Scope::move);
     all.closes("Scope.close", Operation::scope);
     all.add(
         "Scope.fork",
@@ -185,7 +180,7 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
     all.closes(
         "Strong.close, a SharedMap's value",
         trial -> mapThatStillWorks(trial).acquire("key", _ -> trial.last()));
-    all.cleansUp(
+    all.calls(
         "Handoff.submit", Trial::last, handle -> Handoff.submit(DIRECT, handle, NOTHING).join());
     all.add(
         "Handoff.complete",
@@ -198,9 +193,9 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
   }
 
   private static void asynchronous(Builder all) {
-    all.keeps("Strong.tryRetain", Trial::shared, Strong::tryRetain);
-    all.keeps("Strong.whenFreed", Trial::shared, handle -> (Object) handle.whenFreed());
-    all.cleansUp("Strong.deinitOn", Trial::last, handle -> handle.deinitOn(DIRECT));
+    all.calls("Strong.tryRetain", Trial::shared, Strong::tryRetain);
+    all.calls("Strong.whenFreed", Trial::shared, handle -> (Object) handle.whenFreed());
+    all.calls("Strong.deinitOn", Trial::last, handle -> handle.deinitOn(DIRECT));
     all.closes("Strong.close, with an executor", trial -> trial.last().deinitOn(DIRECT));
     all.closes(
         "Strong.close, with a future",
@@ -210,9 +205,9 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
           trial.later(freed::get);
           return handle;
         });
-    all.keeps("AtomicStrong.read", Operation::variable, variable -> variable.read(NOTHING));
-    all.keeps("AtomicStrong.read, again", Operation::readVariable, it -> it.read(NOTHING));
-    all.keeps("AtomicStrong.swap, once read", Operation::readVariable, it -> it.swap(null));
+    all.calls("AtomicStrong.read", Operation::variable, variable -> variable.read(NOTHING));
+    all.calls("AtomicStrong.read, again", Operation::readVariable, it -> it.read(NOTHING));
+    all.calls("AtomicStrong.swap, once read", Operation::readVariable, it -> it.swap(null));
     all.add(
         "AtomicStrong.compareAndSet",
         trial -> {
@@ -238,10 +233,10 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
           Strong<Thing> item = trial.last();
           return () -> queue.offer(item);
         });
-    all.cleansUp("OwningQueue.take", Operation::queue, OwningQueue::take);
+    all.calls("OwningQueue.take", Operation::queue, OwningQueue::take);
     all.closes("OwningQueue.close", Operation::queue);
-    all.cleansUp("Handoff.lend", Trial::last, it -> Handoff.lend(DIRECT, it, NOTHING).join());
-    all.cleansUp(
+    all.calls("Handoff.lend", Trial::last, it -> Handoff.lend(DIRECT, it, NOTHING).join());
+    all.calls(
         "Handoff.then",
         trial -> CompletableFuture.completedFuture(trial.last()),
         stage -> Handoff.then(stage, DIRECT, NOTHING).join());
@@ -256,7 +251,7 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
   }
 
   private static void offHeap(Builder all) {
-    all.keeps("OffHeap.allocate", trial -> trial.heap, heap -> heap.allocate(8));
+    all.calls("OffHeap.allocate", trial -> trial.heap, heap -> heap.allocate(8));
     all.add(
         "OffHeap.adopt",
         trial -> {
@@ -276,12 +271,12 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
           return () -> trial.heap.map(file, READ_ONLY);
         });
     all.closes("Strong.close, a block", Operation::block);
-    all.keeps("Block.slice", Operation::block, block -> Block.slice(block, 0, 4));
-    all.keeps("View.confined", Operation::block, View::confined);
-    all.keeps("View.shared", Operation::block, View::shared);
+    all.calls("Block.slice", Operation::block, block -> Block.slice(block, 0, 4));
+    all.calls("View.confined", Operation::block, View::confined);
+    all.calls("View.shared", Operation::block, View::shared);
     all.closes("View.close", trial -> only(block(trial), View::confined));
-    all.keeps("NativeStack.open", _ -> null, _ -> NativeStack.open());
-    all.keeps("NativeStack.push", trial -> trial.later(NativeStack.open()), NativeStack::push);
+    all.calls("NativeStack.open", _ -> null, _ -> NativeStack.open());
+    all.calls("NativeStack.push", trial -> trial.later(NativeStack.open()), NativeStack::push);
     all.add(
         "NativeRef.export",
         trial -> {
@@ -296,23 +291,23 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
   }
 
   private static void pools(Builder all) {
-    all.keeps("a pool's first block", Trial::pool, pool -> pool.allocate(8));
-    all.keeps("a pool's cached block", Operation::warmPool, pool -> pool.allocateUninitialized(8));
-    all.keeps("a pool's large block", Trial::pool, pool -> pool.tryAllocate(100_000));
-    all.keeps("a pool's aligned block", Operation::warmPool, pool -> pool.allocate(8, 64));
+    all.calls("a pool's first block", Trial::pool, pool -> pool.allocate(8));
+    all.calls("a pool's cached block", Operation::warmPool, pool -> pool.allocateUninitialized(8));
+    all.calls("a pool's large block", Trial::pool, pool -> pool.tryAllocate(100_000));
+    all.calls("a pool's aligned block", Operation::warmPool, pool -> pool.allocate(8, 64));
     all.closes("Strong.close, a pooled block", trial -> trial.pool().allocate(8));
     all.closes("Strong.close, a large pooled block", trial -> trial.pool().allocate(100_000));
-    all.keeps(
+    all.calls(
         "OffHeap.trim",
         Operation::warmPool,
         pool -> {
           pool.trim();
           return null;
         });
-    all.keeps("View.unchecked", Operation::block, View::unchecked);
-    all.keeps("OffHeap.allocate, waiting", it -> it.heap, heap -> heap.allocate(8, NO_WAIT));
+    all.calls("View.unchecked", Operation::block, View::unchecked);
+    all.calls("OffHeap.allocate, waiting", it -> it.heap, heap -> heap.allocate(8, NO_WAIT));
     for (boolean isFull : new boolean[] {false, true}) {
-      all.keeps(
+      all.calls(
           "OffHeap.allocateWhenAvailable, " + (isFull ? "full" : "with room"),
           trial -> {
             OffHeap budget = trial.heap.child("small", 8);
@@ -421,19 +416,15 @@ record Operation(String name, boolean runsCleanUp, SetUp setUp) {
     final List<Operation> operations = new ArrayList<>();
 
     void add(String name, SetUp setUp) {
-      operations.add(new Operation(name, /* runsCleanUp= */ true, setUp));
+      operations.add(new Operation(name, setUp));
     }
 
-    <T> void keeps(String name, Make<T> make, Call<T> call) {
-      operations.add(new Operation(name, /* runsCleanUp= */ false, bind(make, call)));
-    }
-
-    <T> void cleansUp(String name, Make<T> make, Call<T> call) {
+    <T> void calls(String name, Make<T> make, Call<T> call) {
       add(name, bind(make, call));
     }
 
     void closes(String name, Make<? extends AutoCloseable> make) {
-      cleansUp(name, trial -> trial.later(make.in(trial)), Operation::close);
+      calls(name, trial -> trial.later(make.in(trial)), Operation::close);
     }
 
     private static <T> SetUp bind(Make<T> make, Call<T> call) {

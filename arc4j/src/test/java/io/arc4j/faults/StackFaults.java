@@ -1,11 +1,16 @@
 package io.arc4j.faults;
 
+import io.arc4j.Strong;
 import io.arc4j.Threads;
 import io.arc4j.leaks.LeakTracker;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 
-/** Runs each operation at each depth of a stack, from where there is no room to where there is. */
+/**
+ * Runs each operation at each depth of a stack, from where there is no room to where there is. A
+ * call that overflows may leak, but nothing may be cleaned up twice or early, and the operation
+ * must work afterwards.
+ */
 final class StackFaults {
   private static final int DEPTHS = 1200;
 
@@ -14,6 +19,7 @@ final class StackFaults {
 
   /** The arguments are whether to track leaks, and then the names of the operations, or none. */
   public static void main(String[] args) {
+    Strong.of(new Trial.Thing()).close(); // The promise starts with the first handle.
     boolean tracked = Boolean.parseBoolean(args[0]);
     List<String> names = List.of(args).subList(1, args.length);
     for (Operation operation : Operation.all()) {
@@ -38,25 +44,17 @@ final class StackFaults {
   private String sweep(Operation operation, boolean tracked) throws Exception {
     int overflows = 0;
     int losses = 0;
-    try (LeakTracker tracker = tracked ? LeakTracker.start() : null) {
+    try (LeakTracker _ = tracked ? LeakTracker.start() : null) {
       for (int i = 0; i < DEPTHS; i++) {
         trials[i] = operation.newTrial();
       }
       descend();
-      Throwable losing = null;
       for (Trial trial : trials) {
         overflows += trial.thrown == null ? 0 : 1;
-        if (trial.finishAndFindLoss()) {
-          losses++;
-          losing = trial.thrown;
-        }
+        losses += trial.finishAndFindLoss() ? 1 : 0;
       }
       if (overflows == 0) {
         throw new AssertionError("the stack never overflowed");
-      } else if (losses > 0 && !operation.runsCleanUp()) {
-        throw new AssertionError(losses + " calls threw and kept something", losing);
-      } else if (losses > 0 && tracked && !isFirstOwner(operation) && tracker.report().isEmpty()) {
-        throw new AssertionError(losses + " losses were not reported");
       }
     }
     Trial afterwards = operation.newTrial();
@@ -65,11 +63,6 @@ final class StackFaults {
       throw new AssertionError("it no longer works", afterwards.thrown);
     }
     return operation.name() + ": " + overflows + " overflows, " + losses + " losses";
-  }
-
-  /** With no stack to make its first handle, a resource is one that tracking has never seen. */
-  private static boolean isFirstOwner(Operation operation) {
-    return operation.name().matches("(Strong|Confined)\\.of.*|OffHeap.adopt");
   }
 
   @SuppressWarnings("InfiniteRecursion")

@@ -1,9 +1,7 @@
 package io.arc4j.leaks;
 
 import io.arc4j.Weak;
-import io.arc4j.junit.LeakCheck;
 import java.time.Duration;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** The examples in the Javadoc of leak tracking, which takes them from here by region. */
 final class LeakSnippets {
@@ -23,10 +21,4 @@ final class LeakSnippets {
       System.err.println(tracker.holdersOf(watch));
     }
   }
-
-  @SuppressWarnings({"ClassCanBeStatic", "UnusedNestedClass"})
-  // @start region="junit"
-  @ExtendWith(LeakCheck.class)
-  class StoreTest {}
-  // @end
 }

@@ -35,10 +35,9 @@ class ReportLimitsTest {
     last.next = first;
   }
 
-  private static LeakReport of(int unrecorded, int groups) {
+  private static LeakReport of(int groups) {
     var leak = new Leak("Strong<T>", 1, "Strong.of", List.of("main"), List.of(), List.of());
-    return new LeakReport(
-        groups, unrecorded, Collections.nCopies(groups, leak), List.of(), List.of(), "");
+    return new LeakReport(groups, Collections.nCopies(groups, leak), List.of(), List.of(), "");
   }
 
   @Test
@@ -90,13 +89,7 @@ class ReportLimitsTest {
 
   @Test
   void theTextShowsTwentyGroups() {
-    assertThat(of(0, 20).toString()).doesNotContain("more group");
-    assertThat(of(0, 21).toString()).endsWith("... and 1 more group");
-  }
-
-  @Test
-  void cleanUpsThatThereWasNoRoomToRecordAreCounted() {
-    assertThat(of(2, 0).toString()).contains("2 clean-ups did not finish");
-    assertThat(of(0, 1).toString()).doesNotContain("did not finish");
+    assertThat(of(20).toString()).doesNotContain("more group");
+    assertThat(of(21).toString()).endsWith("... and 1 more group");
   }
 }

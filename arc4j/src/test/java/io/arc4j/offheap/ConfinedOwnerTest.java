@@ -62,7 +62,7 @@ class ConfinedOwnerTest {
     left.stack.close();
     left.stack.close();
 
-    assertThat(left.stack.reservedBytes()).isZero();
+    assertThat(Stacks.reservedBytes(left.stack)).isZero();
     assertThatIllegalStateException().isThrownBy(() -> left.shared.get(JAVA_LONG, 0));
   }
 

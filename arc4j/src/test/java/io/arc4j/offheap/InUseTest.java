@@ -75,9 +75,9 @@ class InUseTest {
 
     assertThat(thrownDuringACall(left.segment, left.stack::close))
         .isInstanceOf(IllegalStateException.class);
-    assertThat(left.stack.reservedBytes()).isPositive();
+    assertThat(Stacks.reservedBytes(left.stack)).isPositive();
 
     left.stack.close();
-    assertThat(left.stack.reservedBytes()).isZero();
+    assertThat(Stacks.reservedBytes(left.stack)).isZero();
   }
 }

@@ -24,7 +24,7 @@ class NativeStackTest {
   @AfterEach
   void closingFreesEverySlab() {
     stack.close();
-    assertThat(stack.reservedBytes()).isZero();
+    assertThat(Stacks.reservedBytes(stack)).isZero();
   }
 
   @Test
@@ -83,14 +83,14 @@ class NativeStackTest {
 
   @Test
   void eachSlabIsTwiceTheOneBefore() {
-    long first = stack.reservedBytes();
+    long first = Stacks.reservedBytes(stack);
     try (Arena frame = stack.push()) {
       frame.allocate(first);
-      assertThat(stack.reservedBytes()).isEqualTo(first);
+      assertThat(Stacks.reservedBytes(stack)).isEqualTo(first);
       frame.allocate(1);
-      assertThat(stack.reservedBytes()).isEqualTo(first + 2 * first);
+      assertThat(Stacks.reservedBytes(stack)).isEqualTo(first + 2 * first);
       frame.allocate(2 * first);
-      assertThat(stack.reservedBytes()).isEqualTo(first + 2 * first + 4 * first);
+      assertThat(Stacks.reservedBytes(stack)).isEqualTo(first + 2 * first + 4 * first);
     }
   }
 
@@ -112,10 +112,10 @@ class NativeStackTest {
   void randomFramesNeverOverlapAndARepeatNeedsNoNewSlab() {
     long reserved = 0;
     for (int round = 0; round < 20; round++) {
-      reserved = stack.reservedBytes();
+      reserved = Stacks.reservedBytes(stack);
       fill(new Random(20261225), 1);
     }
-    assertThat(stack.reservedBytes()).isEqualTo(reserved).isGreaterThan(2 << 20);
+    assertThat(Stacks.reservedBytes(stack)).isEqualTo(reserved).isGreaterThan(2 << 20);
   }
 
   private void fill(Random random, int depth) {

@@ -33,13 +33,13 @@ class WaitersTest {
     }
 
     @Override
-    boolean tryTellUnderLock() {
+    boolean tryNotifyUnderLock() {
       timesTold += tellsUnderLock ? 1 : 0;
       return tellsUnderLock;
     }
 
     @Override
-    void tell() {
+    void notifyOutcome() {
       timesTold++;
     }
   }

@@ -6,27 +6,13 @@ package io.arc4j.internal.count;
  * waits for nobody, so counting stays lock-free.
  */
 final class Backoff {
+  private static final int SPINS = 64;
+
   private Backoff() {}
 
   /** Pauses before the attempt with this number, counting from zero. The first does not wait. */
   static void before(int attempt) {
-    if (attempt != 0) {
-      spin64();
-      if (attempt != 1) {
-        spin64();
-      }
-    }
-  }
-
-  /** In two short loops, because Lincheck takes a long one for a livelock. */
-  private static void spin64() {
-    for (int i = 0; i < 8; i++) {
-      spin8();
-    }
-  }
-
-  private static void spin8() {
-    for (int i = 0; i < 8; i++) {
+    for (int spins = Math.min(attempt, 2) * SPINS; spins > 0; spins--) {
       Thread.onSpinWait();
     }
   }

@@ -13,7 +13,6 @@ import static io.arc4j.internal.count.CountWord.hasAny;
 import static io.arc4j.internal.count.CountWord.hasNoCounts;
 import static io.arc4j.internal.count.CountWord.isLastStrong;
 import static io.arc4j.internal.count.CountWord.isPromoted;
-import static io.arc4j.internal.count.CountWord.isSharedInline;
 import static io.arc4j.internal.count.CountWord.strong;
 import static io.arc4j.internal.count.CountWord.unowned;
 import static java.util.Objects.requireNonNull;
@@ -41,12 +40,10 @@ public abstract class ControlBlock<T> implements Counted, Step {
    * deinit, and the deinit and each unowned close happen-before free.
    *
    * A word whose two counts are zero never changes again. docs/internals.md has the whole protocol.
-   *
-   * No update calls a method after its compare-and-set has succeeded. So an update that throws,
-   * even StackOverflowError, has changed nothing.
    */
 
-  // What decrement returns. Not an enum: the JIT folds a caller's tests of an int into the branches
+  // What decrementUnlessHandedOff returns. Not an enum: the JIT folds a caller's tests of an int
+  // into the branches
   // that produce it, but compares references again.
 
   /** The count was given up, and the object lives on. */
@@ -55,7 +52,7 @@ public abstract class ControlBlock<T> implements Counted, Step {
   /** The last count was given up. The caller must tear the object down. */
   public static final int LAST = 1;
 
-  /** Nothing changed, because the word had a flag that the caller asked to stop at. */
+  /** Nothing changed, because HANDED_OFF is set. */
   public static final int REFUSED = 2;
 
   private static final VarHandle WORD = Fields.find(MethodHandles.lookup(), "word", long.class);
@@ -65,8 +62,8 @@ public abstract class ControlBlock<T> implements Counted, Step {
   // | unowned (31) | DONE | PROMOTED | IMMORTAL | strong (29) | HANDED_OFF |
   private volatile long word;
 
-  // Set once, before PROMOTED. It may be set while the counts are still inline: only PROMOTED
-  // tells.
+  // Set once, before PROMOTED. It may be set while the counts are still inline: only PROMOTED says
+  // where they are.
   private volatile @Nullable SideTable<T> side;
 
   // Set before the first strong handle exists, and cleared at FREED so that stale handles keep
@@ -101,22 +98,23 @@ public abstract class ControlBlock<T> implements Counted, Step {
   /** Ends the life of an object that will never get a value. */
   public final void abandon() {
     table().abandon();
+    Plan plan = plan();
+    if (plan != null) {
+      plan.listeners().fire(Event.DEINITED, /* failure= */ null);
+    }
   }
 
   // The clean-up. A teardown calls each of deinit, free and takeParent once, in that order.
 
-  protected abstract void deinit(T value) throws Exception;
-
-  /** Tells whether it has neither a free nor a parent. */
-  protected boolean hasOnlyDeinit() {
-    return false;
+  /** Runs the deinit, and returns what it threw. */
+  protected @Nullable Throwable deinit(T value) {
+    return null;
   }
 
-  protected boolean hasFree() {
-    return false;
+  /** Gives back the value's storage, and returns what that threw. */
+  protected @Nullable Throwable free(T value) {
+    return null;
   }
-
-  protected void free(T value) throws Exception {}
 
   /** Hands over this object's strong count of its parent, if it has one. */
   protected @Nullable ControlBlock<?> takeParent() {
@@ -125,12 +123,6 @@ public abstract class ControlBlock<T> implements Counted, Step {
 
   /** Returns the class of a value that has been cleared. */
   protected abstract Class<?> formerType();
-
-  /** Returns the unchecked exception that a close throws for a failure of the clean-up. */
-  protected abstract Throwable wrap(Throwable thrown);
-
-  /** Undoes {@link #wrap}. */
-  protected abstract Throwable unwrap(Throwable unchecked);
 
   // The value
 
@@ -181,7 +173,7 @@ public abstract class ControlBlock<T> implements Counted, Step {
 
   // The strong count
 
-  // Each operation on it makes one attempt at the usual case, in a method small enough to inline.
+  // Each operation on it makes one attempt at the usual case, and leaves the rest to a loop.
 
   /** Adds a strong count, unless there is none left. */
   public final boolean tryIncrement() {
@@ -212,10 +204,18 @@ public abstract class ControlBlock<T> implements Counted, Step {
   }
 
   /**
-   * Gives up the caller's strong count, unless the word has a flag of {@code stopAt}. It leaves any
-   * teardown to the caller.
+   * Gives up the caller's strong count. If it was the last, the caller must tear the object down.
    */
-  public final int decrement(int stopAt) {
+  public final boolean decrement() {
+    return decrement(/* stopAt= */ 0) == LAST;
+  }
+
+  /** Gives up the caller's strong count, and returns SHARED or LAST; or returns REFUSED. */
+  public final int decrementUnlessHandedOff() {
+    return decrement(/* stopAt= */ HANDED_OFF);
+  }
+
+  private int decrement(int stopAt) {
     long current = word;
     if (canSubtractStrong(current, stopAt)) {
       if (!isLastStrong(current)) {
@@ -233,20 +233,6 @@ public abstract class ControlBlock<T> implements Counted, Step {
       return REFUSED;
     }
     return decrementSlowly(current, stopAt);
-  }
-
-  /**
-   * One attempt to give up an inline count that is not the last. Unlike {@link #decrement}, it is
-   * small enough to inline at a rare call site. Test: LayersTest.
-   */
-  public final boolean decrementOnce() {
-    long current = word;
-    return isSharedInline(current) && casWord(current, current - ONE_STRONG);
-  }
-
-  /** Gives up the caller's strong count. Returns this object if the caller must tear it down. */
-  public final @Nullable Step decrementToStep() {
-    return decrement(/* stopAt= */ 0) == LAST ? this : null;
   }
 
   private int decrementSlowly(long seen, int stopAt) {
@@ -380,16 +366,8 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return requireNonNull(side);
   }
 
-  /**
-   * Tells, of an object whose last owner has left, that nothing else holds or has watched it. Its
-   * counts can then never change again, so its teardown need not record anything in them.
-   */
-  final boolean isUnwatched() {
-    return hasNoCounts(word) && side == null;
-  }
-
-  /** Returns the frame that tears this object down, if its teardown is not the plain one. */
-  final @Nullable Frame plan() {
+  /** Returns the plan of this object's teardown, if that is not the plain one. */
+  final @Nullable Plan plan() {
     SideTable<T> table = side;
     return table == null ? null : table.plan();
   }
@@ -404,18 +382,6 @@ public abstract class ControlBlock<T> implements Counted, Step {
   /** Returns the side table of an object that is known to have one. */
   public final SideTable<T> table() {
     return table(word);
-  }
-
-  /**
-   * For tests, which cannot afford a billion handles: adds or removes counts that no handle holds.
-   * No other thread may be at work, and the counts must stay within their limits.
-   */
-  public final void addPhantomCounts(long strong, long unowned) {
-    if (isPromoted(word)) {
-      table().addPhantomCounts(strong, unowned);
-    } else {
-      WORD.getAndAdd(this, strong * ONE_STRONG + unowned * ONE_UNOWNED);
-    }
   }
 
   /** The only call site, so that the first update links it for all, and no close allocates. */

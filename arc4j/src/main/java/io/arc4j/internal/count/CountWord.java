@@ -13,7 +13,7 @@ package io.arc4j.internal.count;
  */
 public final class CountWord {
   /** A thread has closed or moved a strong handle that it did not make. */
-  public static final int HANDED_OFF = 1;
+  static final int HANDED_OFF = 1;
 
   /** The strong count stays as it is, whoever retains or closes. */
   static final int IMMORTAL = 1 << 30;
@@ -60,11 +60,6 @@ public final class CountWord {
   /** Whether the strong count is here and is counted, and no flag of {@code stopAt} is set. */
   static boolean canSubtractStrong(long word, int stopAt) {
     return ((int) word & ((int) PROMOTED | IMMORTAL | stopAt)) == 0;
-  }
-
-  /** Whether the strong count is here, is counted, and is two or more. */
-  static boolean isSharedInline(long word) {
-    return canSubtractStrong(word, /* stopAt= */ 0) && !isLastStrong(word);
   }
 
   /** Whether a word that {@link #canSubtractStrong} holds the last strong count. */

@@ -1,5 +1,6 @@
 package io.arc4j.internal.count;
 
+import io.arc4j.internal.NotOwned;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,32 +8,13 @@ import org.jspecify.annotations.Nullable;
  * a stack frame. It exists before the teardown starts, so that the teardown allocates nothing.
  */
 public abstract class Frame implements Step {
-  // The frame to go back to after this one. Transient tells a leak report that it owns nothing.
-  transient @Nullable Frame caller;
+  // The frame to go back to after this one.
+  @NotOwned private @Nullable Frame caller;
 
   // The first failure of any part, at any depth.
-  @Nullable Throwable firstFailure;
+  private @Nullable Throwable firstFailure;
 
-  /** A part has overflowed the stack. There may be too little left to close the others. */
-  protected boolean hasOverflowed;
-
-  /**
-   * The teardown gave up on this frame for lack of stack. It is a field because a thread that has
-   * no stack left cannot call a method.
-   */
-  public volatile boolean isAbandoned;
-
-  /** Returns the frame that a teardown starts with in place of this one. */
-  Frame entry() {
-    return this;
-  }
-
-  /**
-   * Moves on to the next part, and runs none of the user's code. If this throws, the teardown
-   * abandons the frame.
-   *
-   * @return false if there is no part left
-   */
+  /** Moves on to the next part, and runs none of the user's code. False if there is none left. */
   protected abstract boolean advance();
 
   /**
@@ -41,4 +23,29 @@ public abstract class Frame implements Step {
    * @return what must be torn down before the next part, if anything
    */
   protected abstract @Nullable Step closePart();
+
+  final void enterFrom(@Nullable Frame caller) {
+    this.caller = caller;
+  }
+
+  /** Returns the frame to go back to, which inherits this one's failure. */
+  final @Nullable Frame leave() {
+    Frame back = caller;
+    if (back != null) {
+      back.recordFailure(firstFailure);
+    }
+    caller = null;
+    firstFailure = null;
+    return back;
+  }
+
+  final void recordFailure(@Nullable Throwable failure) {
+    if (firstFailure == null) {
+      firstFailure = failure;
+    }
+  }
+
+  final @Nullable Throwable firstFailure() {
+    return firstFailure;
+  }
 }

@@ -1,6 +1,9 @@
 package io.arc4j.internal.count;
 
+import io.arc4j.DeinitException;
 import io.arc4j.internal.Interrupts;
+import io.arc4j.internal.NotOwned;
+import io.arc4j.internal.OwnFuture;
 import io.arc4j.internal.Suppression;
 import io.arc4j.internal.Trampoline;
 import io.arc4j.internal.trace.Tracking;
@@ -10,42 +13,27 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The teardown of an object that needs more than the plain one. It hangs off the side table, so
- * that other objects pay nothing for it.
+ * The teardown of an object that has parts, an executor or listeners. It hangs off the side table,
+ * so that other objects pay nothing for it.
  *
- * <p>Only a thread that holds a strong count may change a plan. Its decrement then publishes the
- * change to the thread that runs the teardown.
+ * <p>Only a thread that holds a strong count may give a plan parts or an executor. Its decrement
+ * then publishes the change to the thread that runs the teardown.
  */
 public final class Plan extends Frame {
-  /** Is told of one object's teardown, on the thread that runs it. */
-  public abstract static class Watcher {
-    private @Nullable Watcher next;
-
-    protected abstract void beforeDeinit();
-
-    /** The object has been torn down, and so has each parent that it was the last to own. */
-    protected abstract void afterTeardown();
-  }
-
   /** What a leak report shows in place of a handle, for a clean-up that its executor refused. */
   private static final class RefusedCleanUp {}
 
   private enum Stage {
-    WAITING,
     CLOSE_PARTS,
-    DEINIT,
-    FREE,
+    END_LIFE,
     RELEASE_PARENT,
-    TELL_WATCHERS
+    NOTIFY,
+    OVER
   }
 
-  private static final Stage[] STAGES = Stage.values();
-
   private final ControlBlock<?> object;
+  private final Listeners listeners = new Listeners();
   private @Nullable Frame parts;
-  private @Nullable Watcher watchers;
-
-  private volatile @Nullable FreeWaiters freeWaiters;
 
   // Both are set, or neither.
   private volatile @Nullable Handover deferredDeinit;
@@ -54,9 +42,10 @@ public final class Plan extends Frame {
   // Written before the end of the deinit is recorded, for whichever thread runs the free.
   private @Nullable Throwable deinitFailure;
 
-  private Stage stage = Stage.WAITING;
+  // The thread that is running the teardown. It compares this only with itself.
+  @NotOwned private @Nullable Thread runner;
+  private Stage next = Stage.CLOSE_PARTS;
   private int hiddenInterrupts;
-  private boolean mustFree;
 
   private Plan(ControlBlock<?> object) {
     this.object = object;
@@ -64,27 +53,39 @@ public final class Plan extends Frame {
 
   /** Returns the plan of an object, which it makes if there is none. */
   public static Plan of(ControlBlock<?> object) {
-    return (Plan) object.attachTable().offerPlan(new Plan(object));
+    Plan plan = object.plan();
+    return plan != null ? plan : object.attachTable().offerPlan(new Plan(object));
+  }
+
+  /** Returns where the teardown of an object starts: its executor, its plan, or the object. */
+  static Step firstStepOf(ControlBlock<?> object) {
+    Plan plan = object.plan();
+    if (plan == null) {
+      return object;
+    }
+    Handover deferred = plan.deferredDeinit;
+    return deferred == null ? plan : deferred;
   }
 
   /** Returns the frame that serves as an object's deinit, if there is one. */
-  public static @Nullable Frame partsOf(ControlBlock<?> object) {
-    return object.plan() instanceof Plan plan ? plan.parts : null;
+  static @Nullable Frame partsOf(ControlBlock<?> object) {
+    Plan plan = object.plan();
+    return plan == null ? null : plan.parts;
   }
 
   /** Frees a deinited object whose unowned count the caller has taken to zero. */
   public static void lastUnownedLeft(ControlBlock<?> object) {
-    if (!(object.plan() instanceof Plan plan)) {
-      throwIfAny(object, Life.free(object));
-    } else if (plan.deferredFree == null) {
-      plan.free();
+    Plan plan = object.plan();
+    if (plan == null || plan.deferredFree == null) {
+      Suppression.throwIfAny(Life.free(object));
     } else {
       Teardown.run(plan.deferredFree);
     }
   }
 
   public static boolean hasExecutor(ControlBlock<?> object) {
-    return object.plan() instanceof Plan plan && plan.deferredDeinit != null;
+    Plan plan = object.plan();
+    return plan != null && plan.deferredDeinit != null;
   }
 
   /** Returns false if there is one already. */
@@ -98,15 +99,10 @@ public final class Plan extends Frame {
             ? () -> Teardown.run(this)
             : () -> Trampoline.run(tearDown, this, /* failure= */ null);
     var deinit = new Handover(executor, task, this::deinitRefused);
-    deferredFree = new Handover(executor, this::free, this::freeRefused);
+    deferredFree =
+        new Handover(executor, () -> Suppression.throwIfAny(Life.free(object)), this::freeRefused);
     deferredDeinit = deinit;
     return true;
-  }
-
-  public synchronized CompletableFuture<@Nullable Void> whenFreed() {
-    FreeWaiters waiters = freeWaiters == null ? new FreeWaiters() : freeWaiters;
-    freeWaiters = waiters;
-    return waiters.add();
   }
 
   /** Makes a frame the deinit of a new object, which has no other. */
@@ -114,71 +110,85 @@ public final class Plan extends Frame {
     this.parts = parts;
   }
 
-  public synchronized void watch(Watcher watcher) {
-    watcher.next = watchers;
-    watchers = watcher;
+  public Listeners listeners() {
+    return listeners;
+  }
+
+  /** Returns a new future, which is forgotten if its holder cancels or completes it. */
+  public CompletableFuture<@Nullable Void> whenFreed() {
+    var future = new OwnFuture<@Nullable Void>();
+    Listeners.Entry entry =
+        listeners.add(
+            Event.FREED,
+            failure -> {
+              if (failure == null) {
+                future.complete(null);
+              } else {
+                future.completeExceptionally(failure);
+              }
+            });
+    var unused = future.whenComplete((nothing, failure) -> listeners.remove(entry));
+    return future;
+  }
+
+  /** Tells whether the current thread is inside this teardown, and so must not wait for it. */
+  public boolean isRunningHere() {
+    return Thread.currentThread().equals(runner);
   }
 
   @Override
-  Frame entry() {
-    return deferredDeinit == null ? this : deferredDeinit;
-  }
-
-  @Override
-  @SuppressWarnings("EnumOrdinal") // The stages are declared in order.
   protected boolean advance() {
-    if (stage == Stage.TELL_WATCHERS) {
-      return watchers != null;
-    }
-    stage = STAGES[stage.ordinal() + 1];
-    return true;
+    return next != Stage.OVER;
   }
 
   @Override
   protected @Nullable Step closePart() {
-    if (stage == Stage.CLOSE_PARTS) {
-      for (Watcher watcher = watchers; watcher != null; watcher = watcher.next) {
-        watcher.beforeDeinit();
+    switch (next) {
+      case CLOSE_PARTS -> {
+        next = Stage.END_LIFE;
+        runner = Thread.currentThread();
+        hiddenInterrupts = Interrupts.hide();
+        return parts;
       }
-      hiddenInterrupts = Interrupts.hide();
-      return parts;
-    } else if (stage == Stage.DEINIT) {
-      deinit();
-    } else if (stage == Stage.FREE && mustFree) {
-      free();
-    } else if (stage == Stage.RELEASE_PARENT) {
-      return Life.releaseParent(object);
-    } else if (stage == Stage.TELL_WATCHERS && watchers != null) {
-      Watcher watcher = watchers;
-      watchers = watcher.next;
-      watcher.afterTeardown();
+      case END_LIFE -> {
+        next = Stage.RELEASE_PARENT;
+        parts = null;
+        Interrupts.restore(hiddenInterrupts, /* thrown= */ null);
+        Suppression.throwIfAny(Life.end(object));
+      }
+      case RELEASE_PARENT -> {
+        next = Stage.NOTIFY;
+        return Life.releaseParent(object);
+      }
+      default -> {
+        next = Stage.OVER;
+        runner = null;
+        listeners.fire(Event.TORN_DOWN, /* failure= */ null);
+      }
     }
     return null;
   }
 
-  private void deinit() {
-    parts = null;
-    Interrupts.restore(hiddenInterrupts, /* thrown= */ null);
-    Throwable thrown = Life.deinit(object);
-    deinitFailure = firstFailure == null ? thrown : object.unwrap(firstFailure);
-    mustFree = object.finishDeinit(deinitFailure);
-    throwIfAny(object, thrown);
+  /** Returns what waiters see as the deinit's failure: what a part threw, or else the deinit. */
+  @Nullable Throwable recordDeinit(@Nullable Throwable thrown) {
+    Throwable ofParts = firstFailure();
+    Throwable cause = ofParts instanceof DeinitException ? ofParts.getCause() : ofParts;
+    deinitFailure = cause == null ? thrown : cause;
+    return deinitFailure;
   }
 
-  private void free() {
-    Throwable thrown = Life.free(object);
-    completeFreeWaiters(deinitFailure == null ? thrown : deinitFailure);
-    throwIfAny(object, thrown);
+  void recordFree(@Nullable Throwable thrown) {
+    listeners.fire(Event.FREED, deinitFailure == null ? thrown : deinitFailure);
   }
 
-  /** The object stays as it is for good, and only those who wait for it are told. */
+  /** The object stays as it is for good. Only those who wait for it learn of that. */
   private void deinitRefused(Throwable refusal) {
+    object.attachTable().refuse(refusal);
     try {
       freeRefused(refusal);
-      object.attachTable().failWaiters(refusal);
     } finally {
-      stage = Stage.TELL_WATCHERS;
-      Teardown.runAfter(refusal, this);
+      listeners.fire(Event.DEINITED, refusal);
+      listeners.fire(Event.TORN_DOWN, refusal);
     }
   }
 
@@ -186,20 +196,7 @@ public final class Plan extends Frame {
     try {
       var unused = Tracking.opened(RefusedCleanUp.class, /* owns= */ true, object);
     } finally {
-      completeFreeWaiters(refusal);
-    }
-  }
-
-  private void completeFreeWaiters(@Nullable Throwable failure) {
-    FreeWaiters waiters = freeWaiters;
-    if (waiters != null) {
-      waiters.completeAll(failure);
-    }
-  }
-
-  private static void throwIfAny(ControlBlock<?> object, @Nullable Throwable thrown) {
-    if (thrown != null) {
-      throw Suppression.rethrow(object.wrap(thrown));
+      listeners.fire(Event.FREED, refusal);
     }
   }
 }

@@ -16,15 +16,15 @@ public final class ReaderSlots {
    *   reader                                  writer
    *   put the stamp in a free slot            take the value out of the variable
    *   read the variable again                 for each slot that has the stamp:
-   *   use the value, if it is still there       add a count, and mark the slot as PAID
-   *   free the slot; if PAID, drop a count    drop the variable's count
+   *   use the value, if it is still there       add a count, and mark the slot as COUNTED
+   *   free the slot; if COUNTED, drop a count    drop the variable's count
    *
    * Each side writes and then reads, and all four accesses are volatile. So either the reader finds
    * the value gone, or the writer finds the slot. Without the second read, a reader could fill its
    * slot just after the writer had passed, and use a dead value. Test: ReadRaces.
    *
    * Marking and freeing a slot are both atomic, so the two agree on whether a count changed hands. The
-   * writer still has the variable's count while it pays, so taking one back is never the last close.
+   * writer still has the variable's count meanwhile, so taking one back is never the last close.
    * Whoever drops the last count runs the deinit, as always.
    *
    * A slot belongs to one read and not to a thread. A body may block or change carriers, and an ended
@@ -35,26 +35,20 @@ public final class ReaderSlots {
   /** What {@link #tryEnter} returns if there is no free slot. The reader must then take a count. */
   public static final int NONE = -1;
 
-  /** How far after a slot its mark is. See {@link #WORDS}. */
-  public static final int MARK = 4;
-
-  private static final int SLOTS_PER_LINE = MARK;
-  private static final int STRIDE = 16; // Two cache lines, which some processors fetch together.
-  private static final int LINES =
+  // Threads are spread over groups of slots. Each group has two cache lines to itself, since some
+  // processors fetch them in pairs. The first STRIDE words keep the slots off the array's header.
+  private static final int SLOTS_PER_GROUP = 4;
+  private static final int STRIDE = 16;
+  private static final int GROUPS =
       Integer.highestOneBit(
           Math.min(512, Math.max(32, 8 * Runtime.getRuntime().availableProcessors())));
 
+  // A slot is FREE, a stamp, or COUNTED.
   private static final long FREE = 0;
-  private static final long PAID = -1;
+  private static final long COUNTED = -1;
+  private static final long[] SLOTS = new long[(GROUPS + 1) * STRIDE];
+  private static final VarHandle SLOT = MethodHandles.arrayElementVarHandle(long[].class);
 
-  /**
-   * The slots. A reader that has no stack left to call {@link #leave} copies its stamp to the
-   * slot's mark, which needs no call. The writer then frees that slot for it.
-   */
-  @SuppressWarnings("MutablePublicArray")
-  public static final long[] WORDS = new long[(LINES + 1) * STRIDE];
-
-  private static final VarHandle WORD = MethodHandles.arrayElementVarHandle(long[].class);
   private static final AtomicLong STAMPS = new AtomicLong();
 
   private ReaderSlots() {}
@@ -63,10 +57,14 @@ public final class ReaderSlots {
     return STAMPS.incrementAndGet();
   }
 
-  /** Takes a slot in the line that this thread's id chooses. Nested reads take one each. */
+  /** Takes a slot in the group that this thread's id chooses. Nested reads take one each. */
   public static int tryEnter(long stamp) {
-    int first = (1 + ((int) Platform.currentThreadId(/* fallback= */ 0) & (LINES - 1))) * STRIDE;
-    for (int slot = first; slot < first + SLOTS_PER_LINE; slot++) {
+    int first = (1 + ((int) Platform.currentThreadId(/* fallback= */ 0) & (GROUPS - 1))) * STRIDE;
+    return replace(first, FREE, stamp) ? first : tryEnterAfter(first, stamp);
+  }
+
+  private static int tryEnterAfter(int first, long stamp) {
+    for (int slot = first + 1; slot < first + SLOTS_PER_GROUP; slot++) {
       if (replace(slot, FREE, stamp)) {
         return slot;
       }
@@ -74,49 +72,30 @@ public final class ReaderSlots {
     return NONE;
   }
 
-  /** Frees a slot, unless a writer has given it a count. */
+  /** Frees a slot, unless a writer has given its reader a count. */
   public static boolean tryLeave(int slot, long stamp) {
     return replace(slot, stamp, FREE);
   }
 
-  /** Frees a slot, and drops its count if it has one. Returns whether that was the last. */
-  public static boolean leave(int slot, long stamp, ControlBlock<?> object) {
-    return !tryLeave(slot, stamp)
-        && replace(slot, PAID, FREE)
-        && object.decrement(/* stopAt= */ 0) == ControlBlock.LAST;
+  /** Frees a slot. Returns whether a writer has given its reader a count, to give up. */
+  public static boolean leave(int slot) {
+    return (long) SLOT.getAndSet(SLOTS, slot, FREE) == COUNTED;
   }
 
   /** Gives a count to each reader of a value that the caller has taken out of its variable. */
-  public static void pay(long stamp, ControlBlock<?> object) {
-    payLines(/* from= */ 1, LINES, stamp, object);
-  }
-
-  /** It halves a long range, because Lincheck takes a long loop for a livelock. */
-  private static void payLines(int from, int lines, long stamp, ControlBlock<?> object) {
-    if (lines > 8) {
-      payLines(from, lines / 2, stamp, object);
-      payLines(from + lines / 2, lines / 2, stamp, object);
-      return;
-    }
-    for (int first = from * STRIDE; first < (from + lines) * STRIDE; first += STRIDE) {
-      for (int slot = first; slot < first + SLOTS_PER_LINE; slot++) {
-        if ((long) WORD.getVolatile(WORDS, slot) == stamp) {
-          pay(slot, stamp, object);
+  public static void countReaders(long stamp, ControlBlock<?> object) {
+    for (int first = STRIDE; first < SLOTS.length; first += STRIDE) {
+      for (int slot = first; slot < first + SLOTS_PER_GROUP; slot++) {
+        if ((long) SLOT.getVolatile(SLOTS, slot) == stamp
+            && object.tryIncrement()
+            && !replace(slot, stamp, COUNTED)) {
+          object.decrement(); // The reader has just left.
         }
       }
     }
   }
 
-  private static void pay(int slot, long stamp, ControlBlock<?> object) {
-    if (WORDS[slot + MARK] == stamp) {
-      WORDS[slot + MARK] = FREE;
-      replace(slot, stamp, FREE);
-    } else if (object.tryIncrement() && !replace(slot, stamp, PAID)) {
-      object.decrement(/* stopAt= */ 0);
-    }
-  }
-
   private static boolean replace(int slot, long expected, long next) {
-    return WORD.compareAndSet(WORDS, slot, expected, next);
+    return SLOT.compareAndSet(SLOTS, slot, expected, next);
   }
 }

@@ -37,9 +37,8 @@ public final class SideTable<T> implements Counted {
   private static final VarHandle UNOWNED =
       Fields.find(MethodHandles.lookup(), "unowned", long.class);
   private static final VarHandle WEAK = Fields.find(MethodHandles.lookup(), "weak", long.class);
-  private static final VarHandle WAITERS =
-      Fields.find(MethodHandles.lookup(), "waiters", CountDownLatch.class);
-  private static final VarHandle PLAN = Fields.find(MethodHandles.lookup(), "plan", Frame.class);
+
+  private static final VarHandle PLAN = Fields.find(MethodHandles.lookup(), "plan", Plan.class);
 
   // EMPTY, UNBORN, or | IMMORTAL | count (60) | 0 0 | HANDED_OFF |    count == 0 is final
   private volatile long strong = EMPTY;
@@ -56,11 +55,11 @@ public final class SideTable<T> implements Counted {
   // What the deinit threw. Written before DONE and read after it.
   private volatile @Nullable Throwable failure;
 
-  // Made by the first thread to await the deinit.
-  private volatile @Nullable CountDownLatch waiters;
+  // The deinit will never run, and `failure` says why.
+  private volatile boolean isRefused;
 
-  // Set at most once, by a thread that holds a strong count.
-  private volatile @Nullable Frame plan;
+  // Set at most once.
+  private volatile @Nullable Plan plan;
 
   // For error messages, which outlive the object.
   private volatile Class<?> type;
@@ -129,20 +128,20 @@ public final class SideTable<T> implements Counted {
         live, hasAny(unownedWord, DONE), owners, count(unownedWord), weak, /* promoted= */ true);
   }
 
-  @Nullable Frame plan() {
+  @Nullable Plan plan() {
     return plan;
   }
 
   /** Returns the plan that is set now, which is this one unless there was an earlier. */
-  Frame offerPlan(Frame fresh) {
-    var earlier = (Frame) PLAN.compareAndExchange(this, (Frame) null, fresh);
+  Plan offerPlan(Plan fresh) {
+    var earlier = (Plan) PLAN.compareAndExchange(this, (Plan) null, fresh);
     return earlier == null ? fresh : earlier;
   }
 
   /** Others may wait for this teardown, so it must not start with too little stack to end. */
   void beforeLastDecrement() {
-    if (plan != null || waiters != null) {
-      Headroom.require(Headroom.TO_START);
+    if (plan != null) {
+      Headroom.require();
     }
   }
 
@@ -153,16 +152,13 @@ public final class SideTable<T> implements Counted {
     return object;
   }
 
-  // These two stay within 35 bytes of bytecode, which HotSpot inlines even at a rare call site. An
-  // application's few promoted objects may well be its hottest. Test: LayersTest.
-
   /** One attempt at the usual case. It fails on an EMPTY word, so the table need not be filled. */
   public boolean incrementOnce() {
     long current = strong;
     return canAdd(current) && casStrong(current, current + ONE);
   }
 
-  /** Likewise. It leaves the last count to {@link #decrement}. */
+  /** One attempt to give up a count that is not the last. */
   boolean decrementOnce(int stopAt) {
     long current = strong;
     return isShared(current, stopAt) && casStrong(current, current - ONE);
@@ -247,10 +243,7 @@ public final class SideTable<T> implements Counted {
     if (freed) {
       object = null;
     }
-    CountDownLatch latch = waiters;
-    if (latch != null) {
-      latch.countDown();
-    }
+
     return freed;
   }
 
@@ -260,34 +253,37 @@ public final class SideTable<T> implements Counted {
     WEAK.getAndAdd(this, delta);
   }
 
-  /** Returns whether the deinit is over. */
+  /** Waits for the deinit. Returns whether it is over, or has been refused. */
   public boolean awaitDeinit(Duration timeout) throws InterruptedException {
-    var fresh = new CountDownLatch(1);
-    var earlier = (CountDownLatch) WAITERS.compareAndExchange(this, null, fresh);
-    CountDownLatch latch = earlier == null ? fresh : earlier;
-    // We write `waiters` and then read DONE; finishDeinit writes DONE and then reads `waiters`. All
-    // four are volatile, so one side sees the other. Test: LifeCycleRaces.AwaitAgainstLastClose.
-    return hasAny(unowned, DONE) || latch.await(NANOSECONDS.convert(timeout), NANOSECONDS);
+    ControlBlock<T> current = object;
+    if (current == null || hasOutcome()) {
+      return true;
+    }
+    var latch = new CountDownLatch(1);
+    Listeners listeners = Plan.of(current).listeners();
+    Listeners.Entry entry = listeners.add(Event.DEINITED, failure -> latch.countDown());
+    try {
+      // We add the listener and then read DONE; the teardown writes DONE and then looks for
+      // listeners. So one side sees the other. Test: LifeCycleRaces.AwaitAgainstLastClose.
+      return hasOutcome() || latch.await(NANOSECONDS.convert(timeout), NANOSECONDS);
+    } finally {
+      listeners.remove(entry);
+    }
   }
 
-  /** Ends every wait, now and later, for a deinit that will never run. */
-  void failWaiters(Throwable failure) {
-    this.failure = failure;
-    var open = new CountDownLatch(0);
-    var earlier = (CountDownLatch) WAITERS.getAndSet(this, open);
-    if (earlier != null) {
-      earlier.countDown();
-    }
+  private boolean hasOutcome() {
+    return hasAny(unowned, DONE) || isRefused;
+  }
+
+  /** Records that the deinit will never run. */
+  void refuse(Throwable refusal) {
+    failure = refusal;
+    isRefused = true;
   }
 
   /** Returns what the deinit threw, once it is over. */
   public @Nullable Throwable failure() {
     return failure;
-  }
-
-  void addPhantomCounts(long strong, long unowned) {
-    STRONG.getAndAdd(this, strong * ONE);
-    UNOWNED.getAndAdd(this, unowned * ONE);
   }
 
   // One call site for each kind of update, as in ControlBlock.

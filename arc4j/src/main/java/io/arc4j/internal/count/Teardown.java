@@ -1,35 +1,56 @@
 package io.arc4j.internal.count;
 
+import static java.lang.invoke.MethodType.methodType;
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.internal.Suppression;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The one loop that tears things down: an object, then its parents, and all that they hold through
- * the library's holders. It keeps the order of a recursion, but uses no more stack for a longer
+ * the library's own holders. It keeps the order of a recursion, but uses no more stack for a longer
  * chain, and allocates nothing.
  */
 public final class Teardown {
+  // Calls loop(). The field is not final, so the JIT cannot inline the call. A close that had the
+  // loop inlined would be too large to inline in its turn, and its handle or view would then be
+  // allocated. Test: AllocationTest.
+  @SuppressWarnings("FieldCanBeFinal")
+  private static MethodHandle outOfLine = findLoop();
+
   private Teardown() {}
 
   /** Gives up the caller's strong count and, if it was the last, tears the object down. */
   public static void release(ControlBlock<?> object) {
-    if (object.decrement(/* stopAt= */ 0) == ControlBlock.LAST) {
+    if (object.decrement()) {
       run(object);
     }
   }
 
-  /** Does as {@link #release} on the way out of a failure, which stays the one to be thrown. */
+  /** Releases an object, and adds what that throws to an earlier failure. */
   public static void releaseAfter(Throwable failure, ControlBlock<?> object) {
-    try {
-      if (object.decrement(/* stopAt= */ 0) == ControlBlock.LAST) {
-        run(object);
-      }
-    } catch (Throwable later) {
-      Suppression.add(failure, later);
+    if (object.decrement()) {
+      runAfter(failure, object);
     }
   }
 
-  /** Does as {@link #run} on the way out of a failure, which stays the one to be thrown. */
+  /**
+   * Tears down a step, if there is one, and all that only it kept alive. Throws the first failure.
+   */
+  public static void run(@Nullable Step step) {
+    if (step == null) {
+      return;
+    }
+    try {
+      outOfLine.invokeExact(step);
+    } catch (Throwable unchecked) {
+      throw Suppression.rethrow(unchecked);
+    }
+  }
+
+  /** Tears down a step, if there is one, and adds what that throws to an earlier failure. */
   public static void runAfter(Throwable failure, @Nullable Step step) {
     try {
       run(step);
@@ -38,97 +59,48 @@ public final class Teardown {
     }
   }
 
-  /** Tears down a step, if there is one, and all that falls with it. Throws the first failure. */
-  public static void run(@Nullable Step first) {
-    // The two usual cases come first, and are small enough to inline.
-    if (first instanceof FreeOnly<?> object && object.isUnwatched()) {
-      object.freeAlone();
-    } else if (first instanceof ControlBlock<?> object
-        && object.isUnwatched()
-        && object.hasOnlyDeinit()) {
-      Throwable thrown = Life.deinit(object);
-      object.clearValue();
-      if (thrown != null) {
-        throw Suppression.rethrow(object.wrap(thrown));
-      }
-    } else if (first != null) {
-      loop(first);
-    }
-  }
-
-  /**
-   * Does as {@link #run}, with no short cut that the JIT could inline.
-   *
-   * <p>This is one method on purpose. HotSpot does not inline more than 325 bytes of bytecode. If
-   * it inlined this into a close, the close would be too large to inline in its turn, and every
-   * handle and view would be allocated. Test: LayersTest.
-   */
-  public static void loop(Step first) {
-    Throwable failure = null;
-    Frame top = null;
-    Step next = first;
-    while (next != null || top != null) {
-      Step step = next;
+  @SuppressWarnings("UnusedMethod") // Called through outOfLine.
+  private static void loop(Step first) {
+    Throwable firstFailure = null;
+    Frame frame = null; // The innermost frame that has parts left.
+    Step next = first; // What must be torn down before that frame goes on.
+    while (next != null || frame != null) {
+      Step step = next instanceof ControlBlock<?> object ? Plan.firstStepOf(object) : next;
       next = null;
-      Frame advancing = null;
+      if (step instanceof Frame inner) {
+        inner.enterFrom(frame);
+        frame = inner;
+        continue;
+      } else if (step == null && !requireNonNull(frame).advance()) {
+        frame = frame.leave();
+        continue;
+      }
+
+      Throwable failure = null;
       try {
         if (step instanceof ControlBlock<?> object) {
-          Frame plan = object.plan();
-          if (plan != null) {
-            next = plan.entry();
-            continue;
-          }
-          Throwable thrown = Life.deinit(object);
-          boolean mustFree = object.finishDeinit(thrown);
-          failure = thrown == null ? failure : add(failure, object.wrap(thrown), top);
-          thrown = mustFree ? Life.free(object) : null;
-          failure = thrown == null ? failure : add(failure, object.wrap(thrown), top);
+          failure = Life.end(object);
           next = Life.releaseParent(object);
-        } else if (step instanceof Frame frame) {
-          frame.caller = top;
-          top = frame;
-        } else if (top != null) {
-          advancing = top;
-          if (top.advance()) {
-            advancing = null;
-            next = top.closePart();
-            continue;
-          }
-          top = advancing.caller;
-          if (top != null && top.firstFailure == null) {
-            top.firstFailure = advancing.firstFailure;
-          }
-          advancing.caller = null;
-          advancing.firstFailure = null;
+        } else {
+          next = requireNonNull(frame).closePart();
         }
       } catch (Throwable thrown) {
-        // There may be no stack for a call here, and the loop must still come to an end.
-        if (advancing != null) {
-          top = advancing.caller;
-          advancing.caller = null;
-          advancing.isAbandoned = true;
-        }
-        if (top != null) {
-          top.hasOverflowed |= thrown instanceof StackOverflowError;
-          top.firstFailure = top.firstFailure == null ? thrown : top.firstFailure;
-        }
-        try {
-          failure = Suppression.first(failure, thrown);
-        } catch (StackOverflowError noRoom) {
-          failure = failure == null ? thrown : failure;
-        }
+        failure = thrown;
       }
+      if (frame != null) {
+        frame.recordFailure(failure);
+      }
+      firstFailure = Suppression.first(firstFailure, failure);
     }
-    Suppression.throwIfAny(failure);
+    Suppression.throwIfAny(firstFailure);
   }
 
-  /** Records a failure within a frame, or within none. Returns the first of the whole teardown. */
-  private static @Nullable Throwable add(
-      @Nullable Throwable first, Throwable unchecked, @Nullable Frame frame) {
-    if (frame != null) {
-      frame.hasOverflowed |= unchecked instanceof StackOverflowError;
-      frame.firstFailure = frame.firstFailure == null ? unchecked : frame.firstFailure;
+  private static MethodHandle findLoop() {
+    try {
+      return MethodHandles.lookup()
+          .findStatic(Teardown.class, "loop", methodType(void.class, Step.class));
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
     }
-    return Suppression.first(first, unchecked);
   }
 }

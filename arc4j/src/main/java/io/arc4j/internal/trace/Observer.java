@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 public interface Observer {
   /** The record of one handle. Only that handle may keep it strongly reachable for long. */
   interface Trace {
-    /** Notes that the handle is being closed or moved. If this throws, it has noted nothing. */
+    /** Notes that the handle is being closed or moved. */
     void closed();
 
     /** Forgets a handle that was never given to anyone. */
@@ -22,9 +22,6 @@ public interface Observer {
 
   /** Tells whether each handle that this thread opens gets a record. */
   boolean followsAll();
-
-  /** Notes that the clean-up of a value of this type threw a VirtualMachineError. */
-  void lost(Class<?> type);
 
   /** Returns the tracker that this thread's handles are charged to. */
   @Nullable Object account();

@@ -61,17 +61,6 @@ public final class Tracking {
     }
   }
 
-  /** Reports a clean-up that did not finish, if there is enough stack to. Never fails for it. */
-  public static void lost(Class<?> type) {
-    try {
-      if (isOn()) {
-        requireNonNull(observer).lost(type);
-      }
-    } catch (VirtualMachineError noRoom) {
-      // The caller is about to throw an error that says as much.
-    }
-  }
-
   // With no memory, work goes on without its account. A clean-up must not fail for this.
 
   public static @Nullable Object account() {

@@ -17,14 +17,15 @@ final class Accounts {
       new InheritableThreadLocal<>() {
         @Override
         protected @Nullable Long childValue(@Nullable Long parent) {
-          return parent == null || parent == 0 || isTestEngineCalling() ? null : -Math.abs(parent);
+          return parent == null || parent == 0 ? null : -Math.abs(parent);
         }
       };
 
-  // For a task whose submitter was on no account, which differs from a thread that was never told.
+  // For a task whose submitter was on no account, which differs from a thread that has never had
+  // one.
   private static final Long NONE = 0L;
 
-  // What switchTo returns for a thread that was never told, so that it can be put back.
+  // What switchTo returns for a thread that has never had an account, so that it can be put back.
   private static final Long UNSET = Long.MIN_VALUE;
 
   // Replaced whole at each change, under the class's monitor.
@@ -72,7 +73,7 @@ final class Accounts {
     for (Ledger ledger : among) {
       if (id != null && ledger.id == Math.abs(id)) {
         // When a task blocks, its pool starts a worker, which goes on to run unrelated tasks.
-        return id < 0 && pool != null && pool.equals(ledger.startedIn) ? null : ledger;
+        return id < 0 && ledger.isSiblingOfItsStarter() ? null : ledger;
       }
     }
     return null;
@@ -104,17 +105,5 @@ final class Accounts {
       }
     }
     return innermost;
-  }
-
-  /** JUnit may start a worker from a test's thread, and that worker goes on to run other tests. */
-  private static boolean isTestEngineCalling() {
-    return StackWalker.getInstance()
-        .walk(frames ->
-            frames
-                .map(StackWalker.StackFrame::getClassName)
-                .filter(name -> !name.startsWith("java.") && !Library.hasClass(name))
-                .findFirst())
-        .filter(name -> name.startsWith("org.junit.platform.engine."))
-        .isPresent();
   }
 }

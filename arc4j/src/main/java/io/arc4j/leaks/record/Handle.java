@@ -1,7 +1,6 @@
 package io.arc4j.leaks.record;
 
 import io.arc4j.internal.Counted;
-import io.arc4j.internal.Headroom;
 import io.arc4j.internal.trace.Observer.Trace;
 import java.io.Serial;
 import java.lang.ref.Reference;
@@ -51,7 +50,7 @@ public final class Handle implements Trace {
       if (open > MAX_UNREAD_STACKS) {
         var unused = handle.site.stack();
       }
-    } catch (VirtualMachineError noRoom) {
+    } catch (OutOfMemoryError noRoom) {
       handle.discard();
       throw noRoom;
     }
@@ -63,12 +62,10 @@ public final class Handle implements Trace {
     if (isClosed) {
       return;
     }
-    // Or the close could overflow after this, and keep a count that no report would show.
-    Headroom.require(Headroom.TO_CONTINUE);
     try {
       closedAt.compareAndSet(null, new Site());
     } catch (OutOfMemoryError noRoom) {
-      // The close must go on. A later use of the handle will not be told where it was.
+      // The close must go on. A later use of the handle will not say where it was.
     }
     discard();
   }

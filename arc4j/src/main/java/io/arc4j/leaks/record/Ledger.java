@@ -1,12 +1,12 @@
 package io.arc4j.leaks.record;
 
+import java.lang.reflect.Modifier;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** The open handles that one tracker follows. */
@@ -15,13 +15,12 @@ public final class Ledger {
   final boolean followsEveryThread;
   final Set<Handle> open = ConcurrentHashMap.newKeySet();
 
-  /** The pool of the thread that started the tracker, if that is a worker. */
-  final @Nullable ForkJoinPool startedIn = ForkJoinTask.getPool();
+  // Of the thread that started the tracker.
+  private final @Nullable ForkJoinPool starterPool = ForkJoinTask.getPool();
+  private final Class<?> starterType = Thread.currentThread().getClass();
 
   /** While this is an open account: the open account that its thread was on before. */
   volatile @Nullable Ledger outer;
-
-  private final AtomicInteger unrecorded = new AtomicInteger();
 
   Ledger(long id, boolean followsEveryThread) {
     this.id = id;
@@ -33,12 +32,16 @@ public final class Ledger {
     return open.stream().sorted(Comparator.comparingLong(handle -> handle.serial)).toList();
   }
 
-  /** Returns how many clean-ups did not finish at a time when there was no room to record them. */
-  public int unrecorded() {
-    return unrecorded.get();
-  }
-
-  void countUnrecorded() {
-    unrecorded.incrementAndGet();
+  /**
+   * Tells whether this thread is a worker of the same pool as the tracker's starter. Outside the
+   * JDK, the sign of that is a thread class which its pool keeps to itself.
+   */
+  boolean isSiblingOfItsStarter() {
+    if (starterPool != null) {
+      return starterPool.equals(ForkJoinTask.getPool());
+    }
+    return Thread.currentThread().getClass() == starterType
+        && !Modifier.isPublic(starterType.getModifiers())
+        && !starterType.getName().startsWith("java.");
   }
 }

@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 /** Tells the library's own classes from those of its users, who may share its packages' names. */
 public final class Library {
   private static final Pattern PACKAGES =
-      Pattern.compile("io\\.arc4j(\\.(internal|junit|leaks|offheap)(\\.\\w+)?)?");
+      Pattern.compile("io\\.arc4j(\\.(internal|leaks|offheap)(\\.\\w+)?)?");
 
   private Library() {}
 

@@ -1,7 +1,6 @@
 package io.arc4j.leaks.record;
 
 import io.arc4j.internal.Counted;
-import io.arc4j.internal.Headroom;
 import io.arc4j.internal.trace.Observer;
 import io.arc4j.internal.trace.Tracking;
 import java.util.ArrayList;
@@ -22,12 +21,6 @@ public final class Recorder implements Observer {
   private static final boolean SAMPLE = MODE.equals("sample");
   private static final boolean ALL = MODE.equals("all");
   private static final boolean VALID = SAMPLE || ALL || MODE.equals("off");
-
-  /** What a report shows in place of a handle, for a clean-up that did not finish. */
-  record UnfinishedCleanUp(Class<?> type) implements Counted {}
-
-  // Loaded now, because there will be no room to when it is needed.
-  private static final Class<?> UNFINISHED = UnfinishedCleanUp.class;
 
   /** For the service loader. All of the state is static. */
   public Recorder() {}
@@ -51,8 +44,6 @@ public final class Recorder implements Observer {
     if (!watched && Accounts.all().isEmpty()) {
       return null;
     }
-    // More than a close asks for, so that a call which fails later can close what it has opened.
-    Headroom.require(Headroom.TO_CONTINUE * 3 / 2);
     return record(kind, owns, target, watched);
   }
 
@@ -65,22 +56,6 @@ public final class Recorder implements Observer {
       }
     }
     return ALL || Accounts.current(open) != null;
-  }
-
-  @Override
-  public void lost(Class<?> type) {
-    if (Headroom.isAmple()) {
-      return; // The clean-up had room, so its failure is its own, and it counts as run.
-    }
-    try {
-      record(
-          UNFINISHED, /* owns= */ false, new UnfinishedCleanUp(type), /* watched= */ ALL || SAMPLE);
-    } catch (VirtualMachineError noRoom) {
-      List<Ledger> open = Accounts.all();
-      for (int i = 0; i < open.size(); i++) { // Even to find this thread's own may need memory.
-        open.get(i).countUnrecorded();
-      }
-    }
   }
 
   @Override

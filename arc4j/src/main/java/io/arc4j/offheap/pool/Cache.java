@@ -14,7 +14,7 @@ final class Cache {
    * The usual take or give only tries the lock, and calls nothing while it holds it. So it is safe
    * to wait for: the other methods do, and their callers already hold the pool's lock.
    *
-   * The usual unlock is a release store, which spares each of them an atomic. Partner: the
+   * Unlocking is a release store, which spares an atomic. Partner: the
    * compare-and-set in tryLock. Test: PoolRaces.
    */
 
@@ -40,6 +40,8 @@ final class Cache {
   Cache(SizeClass[] classes) {
     counts = new int[PADDING + classes.length + PADDING];
     slots = new Slot[classes[classes.length - 1].endOfCached()];
+    lock(); // Links both accesses now. Later there may be no heap to, with the lock held.
+    unlock();
   }
 
   /** Returns null if the cache is busy, or has no such slot. */
@@ -50,11 +52,7 @@ final class Cache {
       return null;
     }
     Slot slot = counts[stack] == 0 ? null : slots[bottom + --counts[stack]];
-    try {
-      LOCKED.setRelease(this, 0L);
-    } catch (VirtualMachineError noRoomToCall) {
-      locked = 0;
-    }
+    unlock();
     return slot;
   }
 
@@ -74,11 +72,7 @@ final class Cache {
         slots[top] = slot;
       }
     }
-    try {
-      LOCKED.setRelease(this, 0L);
-    } catch (VirtualMachineError noRoomToCall) {
-      locked = 0;
-    }
+    unlock();
     return hasRoom;
   }
 
@@ -97,7 +91,7 @@ final class Cache {
     } catch (OutOfMemoryError noRoom) {
       // The caller has the one slot that it needs.
     } finally {
-      locked = 0;
+      unlock();
     }
   }
 
@@ -107,7 +101,7 @@ final class Cache {
     try {
       drain(size, size.cached() / 2, slabs);
     } finally {
-      locked = 0;
+      unlock();
     }
   }
 
@@ -118,7 +112,7 @@ final class Cache {
         drain(size, 0, slabs);
       }
     } finally {
-      locked = 0;
+      unlock();
     }
   }
 
@@ -148,5 +142,9 @@ final class Cache {
 
   private boolean tryLock() {
     return LOCKED.compareAndSet(this, 0L, 1L);
+  }
+
+  private void unlock() {
+    LOCKED.setRelease(this, 0L);
   }
 }

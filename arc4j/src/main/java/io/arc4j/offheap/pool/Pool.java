@@ -27,7 +27,7 @@ public final class Pool {
   private static final long MIN_LARGE_BYTES = 64 << 10;
   private static final int MAX_CACHES = 64;
 
-  /** Apart, so that only a program that uses a pool has the thread. */
+  /** A holder class, so that only a program that uses a pool has the thread. */
   private static final class Cleaning {
     static final Cleaner CLEANER = Cleaner.create();
   }
@@ -39,10 +39,6 @@ public final class Pool {
   private final Cache[] caches;
   private final PageHeap heap;
   private final Slabs slabs;
-
-  // What came back when there was too little stack to deal with it. It counts as cached.
-  private @Nullable Slot putOffSlots;
-  private @Nullable Run putOffRuns;
 
   private final WeakReference<Object> owner;
 
@@ -94,7 +90,7 @@ public final class Pool {
 
   /** Counts memory from elsewhere against the limit. Returns false if there is no room. */
   public synchronized boolean tryCharge(long bytes) {
-    Headroom.require(Headroom.TO_START);
+    Headroom.require();
     if (heap.tryCharge(bytes)) {
       return true;
     }
@@ -127,7 +123,7 @@ public final class Pool {
   }
 
   private synchronized void shrinkTo(long freeBytes) {
-    Headroom.require(Headroom.TO_CONTINUE);
+    Headroom.require();
     drainCaches();
     heap.shrinkFreeTo(freeBytes);
   }
@@ -140,20 +136,21 @@ public final class Pool {
     if (!couldFit(bytes, alignment)) {
       return null;
     }
-    Headroom.require(Headroom.TO_START); // More than it takes to give the bytes back.
+
     long padded = padded(bytes, alignment);
     Extent whole = padded > maxSlotBytes ? takeLarge(padded) : take(padded, SizeClass.QUANTUM);
     try {
       return whole == null || whole.address % alignment == 0
           ? whole
           : new Aligned(whole, Extent.alignUp(whole.address, alignment));
-    } catch (VirtualMachineError noRoom) {
+    } catch (OutOfMemoryError noRoom) {
       whole.giveBack();
       throw noRoom;
     }
   }
 
   private synchronized @Nullable Extent takeLarge(long bytes) {
+    Headroom.require();
     arrangeCleaning();
     long runBytes = Extent.alignUp(SizeClass.WIDE_HEADER_BYTES + bytes, pageBytes);
     Run run = heap.take(runBytes);
@@ -163,14 +160,14 @@ public final class Pool {
     }
     try {
       return run == null ? null : new Large(run);
-    } catch (VirtualMachineError noRoom) {
+    } catch (OutOfMemoryError noRoom) {
       heap.give(run);
       throw noRoom;
     }
   }
 
   private synchronized @Nullable Slot takeUncached(SizeClass size) {
-    Headroom.require(Headroom.TO_START);
+    Headroom.require();
     arrangeCleaning();
     Slot slot = slabs.take(size);
     if (slot == null) {
@@ -182,26 +179,14 @@ public final class Pool {
   }
 
   private synchronized void giveUncached(Slot slot) {
-    try {
-      Headroom.require(Headroom.TO_CONTINUE);
-    } catch (StackOverflowError noRoom) {
-      slot.nextFree = putOffSlots;
-      putOffSlots = slot;
-      return;
-    }
+    Headroom.require();
     cache().spill(slot.slab.size, slabs);
     slabs.give(slot);
     shed();
   }
 
   private synchronized void giveLarge(Run run) {
-    try {
-      Headroom.require(Headroom.TO_CONTINUE);
-    } catch (StackOverflowError noRoom) {
-      run.next = putOffRuns;
-      putOffRuns = run;
-      return;
-    }
+    Headroom.require();
     heap.give(run);
     shed();
   }
@@ -209,21 +194,13 @@ public final class Pool {
   private void shed() {
     try {
       heap.shed();
-    } catch (VirtualMachineError noRoomToCall) {
+    } catch (OutOfMemoryError noRoom) {
       // The bytes have been given back, which is all that the caller asked. The next call sheds.
     }
   }
 
   private void drainCaches() {
-    for (Slot slot = putOffSlots; slot != null; slot = putOffSlots) {
-      putOffSlots = slot.nextFree;
-      slabs.give(slot);
-    }
-    for (Run run = putOffRuns; run != null; run = putOffRuns) {
-      putOffRuns = run.next;
-      run.next = null;
-      heap.give(run);
-    }
+
     for (Cache cache : caches) {
       cache.drainAll(classes, slabs);
     }

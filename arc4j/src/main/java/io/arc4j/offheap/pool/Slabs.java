@@ -67,7 +67,7 @@ final class Slabs {
     try {
       slab = new Slab(size, run);
       slot = slab.takeNew(newSlot.apply(slab));
-    } catch (VirtualMachineError noRoom) {
+    } catch (OutOfMemoryError noRoom) {
       heap.give(run);
       throw noRoom;
     }

@@ -64,7 +64,7 @@ class WatchdogTest {
 
   @Test
   void aWatchedHandleIsWatchedUntilItCloses() {
-    Counted target = new Recorder.UnfinishedCleanUp(UUID.class);
+    Counted target = () -> UUID.class;
     Handle handle =
         Handle.opened(Strong.class, /* owns= */ true, target, List.of(), /* watched= */ true);
 

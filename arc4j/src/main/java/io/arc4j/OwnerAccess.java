@@ -1,0 +1,77 @@
+package io.arc4j;
+
+import io.arc4j.internal.CleanUp;
+import io.arc4j.internal.Counted;
+import io.arc4j.internal.count.ControlBlock;
+import io.arc4j.internal.count.Frame;
+import io.arc4j.internal.count.Step;
+import io.arc4j.internal.owner.Owners;
+import io.arc4j.internal.owner.Wrapper;
+import java.lang.reflect.Proxy;
+import org.jspecify.annotations.Nullable;
+
+/** Passes the questions of the library's other packages on to {@link AbstractOwner}. */
+final class OwnerAccess extends Owners {
+  @Override
+  public <T> Strong<T> newHandle(ControlBlock<T> object) {
+    return new Strong<>(object);
+  }
+
+  @Override
+  public <T> ControlBlock<T> objectOf(Strong<T> handle) {
+    return handle.object;
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // The subclasses are final, and a move keeps the type.
+  public <T> T move(T value) {
+    return value instanceof AbstractOwner own ? (T) own.move() : value;
+  }
+
+  @Override
+  public @Nullable Step release(AutoCloseable resource) {
+    if (resource instanceof AbstractOwner own) {
+      return own.release();
+    }
+    CleanUp.run(CleanUp.CLOSE, resource);
+    return null;
+  }
+
+  @Override
+  public boolean needsClosing(AutoCloseable resource) {
+    return !(resource instanceof AbstractOwner own) || own.needsClosing();
+  }
+
+  @Override
+  public @Nullable Counted targetOf(Object owner) {
+    Object shape = owner instanceof Proxy ? Proxy.getInvocationHandler(owner) : owner;
+    if (shape instanceof AbstractOwner own) {
+      return own.target();
+    } else if (shape instanceof Wrapper wrapper) {
+      return wrapper.target();
+    }
+    OffHeapOwners offHeap = offHeap();
+    return offHeap == null ? null : offHeap.targetOf(owner);
+  }
+
+  @Override
+  public @Nullable Counted ownedBy(Object owner) {
+    Counted target =
+        owner instanceof AbstractOwner own && !own.ownsTarget() ? null : targetOf(owner);
+    return target == null ? null : target.canonical();
+  }
+
+  @Override
+  public boolean isConfined(Object owner) {
+    if (owner instanceof AbstractOwner own) {
+      return own.isConfined();
+    }
+    OffHeapOwners offHeap = offHeap();
+    return offHeap != null && offHeap.isConfined(owner);
+  }
+
+  @Override
+  public @Nullable Frame contentsOf(Object owner) {
+    return owner instanceof Scope scope && !scope.isMoved() ? scope.stack : null;
+  }
+}

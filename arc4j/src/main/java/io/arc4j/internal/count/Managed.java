@@ -1,0 +1,146 @@
+package io.arc4j.internal.count;
+
+import io.arc4j.Deinit;
+import io.arc4j.internal.CleanUp;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** A control block together with its value's deinit. */
+public sealed class Managed<T> extends ControlBlock<T> {
+  // The Deinit or null, until the teardown takes it. Then the value's Class, for error messages,
+  // which outlive the value. A field for each would take the object from 32 bytes to 40.
+  private @Nullable Object deinitThenType;
+
+  /** Makes an object with one strong count, which is the caller's. */
+  public Managed(T value, @Nullable Deinit<? super T> deinit) {
+    super(value);
+    this.deinitThenType = deinit;
+  }
+
+  private Managed(T value, boolean immortal) {
+    super(value, immortal);
+  }
+
+  /** Makes an object that has no value and no owner until {@link #initialize}. */
+  public Managed() {}
+
+  public static <T> Managed<T> immortal(T value) {
+    return new Managed<>(value, /* immortal= */ true);
+  }
+
+  /** Changes the deinit of an object that has no strong handle yet. */
+  public final void setDeinit(@Nullable Deinit<? super T> deinit) {
+    deinitThenType = deinit;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  public final boolean onlyCloses() {
+    return deinitThenType == CleanUp.CLOSE;
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // The constructor took it with this type.
+  protected final @Nullable Throwable deinit(T value) {
+    var deinit = (Deinit<? super T>) deinitThenType;
+    deinitThenType = value.getClass();
+    return CleanUp.attempt(deinit, value);
+  }
+
+  @Override
+  protected final Class<?> formerType() {
+    return deinitThenType instanceof Class<?> type ? type : Object.class;
+  }
+
+  @Override
+  public final @Nullable Object peekCleanUp() {
+    Frame parts = Plan.partsOf(this);
+    return parts == null ? deinitThenType : parts;
+  }
+
+  /** An object whose storage outlives its deinit. */
+  public static final class TwoPhase<T> extends Managed<T> {
+    private @Nullable Deinit<? super T> free;
+
+    public TwoPhase(T value, Deinit<? super T> deinit, Deinit<? super T> free) {
+      super(value, deinit);
+      this.free = free;
+    }
+
+    @Override
+    protected @Nullable Throwable free(T value) {
+      Deinit<? super T> taken = free;
+      free = null;
+      return CleanUp.attempt(taken, value);
+    }
+  }
+
+  /** An object that holds a strong count of another until its own deinit is over. */
+  public static final class Child<T> extends Managed<T> {
+    // Written only by a thread that holds a strong count of this object, or by its teardown.
+    private @Nullable ControlBlock<?> parent;
+
+    // It has no deinit, so it does nothing but keep its parent alive.
+    public final boolean isProjection;
+
+    /** Takes over the caller's count of the parent, once the object has a handle. */
+    public Child(T value, @Nullable Deinit<? super T> deinit, ControlBlock<?> parent) {
+      super(value, deinit);
+      this.parent = parent;
+      this.isProjection = deinit == null;
+    }
+
+    @Override
+    protected @Nullable ControlBlock<?> takeParent() {
+      ControlBlock<?> taken = parent;
+      parent = null;
+      return taken;
+    }
+
+    @Override
+    public @Nullable ControlBlock<?> peekParent() {
+      return parent;
+    }
+
+    /**
+     * Unlinks ancestors that are projections, and that nothing holds but their one child. Without
+     * this, a parser that keeps replacing a slice by a slice of it would keep every one. The caller
+     * holds a strong count of this object.
+     *
+     * <p>Links that are still held are passed over, but only a random few: n or more with a chance
+     * of 1/n. So a long live chain costs a logarithmic time, and dead links behind it are found.
+     */
+    public void shortenChain() {
+      Child<?> below = this;
+      int mayPass = -1;
+      try {
+        while (below.parent instanceof Child<?> link && link.isProjection) {
+          if (link.tryRetire()) {
+            below.parent = link.takeParent();
+            Teardown.run(link);
+            continue;
+          }
+          if (mayPass < 0) {
+            mayPass = Integer.lowestOneBit(ThreadLocalRandom.current().nextInt() | 1 << 30) - 1;
+          }
+          // With a count of the link, nobody can retire it while we change its parent.
+          if (mayPass-- == 0 || !link.tryIncrement()) {
+            return;
+          }
+          Child<?> passed = below;
+          below = link;
+          giveBack(passed);
+        }
+      } finally {
+        giveBack(below);
+      }
+    }
+
+    /** The count is never the last, because the caller's own keeps every ancestor alive. */
+    @SuppressWarnings("ReferenceEquality")
+    private void giveBack(Child<?> ancestor) {
+      if (ancestor != this) {
+        ancestor.decrement();
+      }
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package io.arc4j.internal.dropin;
+
+import io.arc4j.DeinitException;
+import io.arc4j.Owner;
+import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.lang.reflect.TypeVariable;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a {@link DropIn} the shape of an interface. */
+final class DropInProxy implements InvocationHandler, DropIn.Shaped {
+  private final DropIn<?> owner;
+  private final Class<?> type;
+
+  private DropInProxy(DropIn<?> owner, Class<?> type) {
+    this.owner = owner;
+    this.type = type;
+  }
+
+  static Object wrap(Class<?> type, DropIn<?> owner) {
+    if (type.isSealed()) {
+      throw DropIn.unsuitable(type, "it is sealed. Name an interface that is not.");
+    }
+    for (Method method : type.getMethods()) {
+      if (!Modifier.isStatic(method.getModifiers()) && !method.trySetAccessible()) {
+        Class<?> hidden = method.getDeclaringClass();
+        throw DropIn.unsuitable(
+            type,
+            "%s hides it. Add `opens %s to io.arc4j` there."
+                .formatted(hidden.getModule(), hidden.getPackageName()));
+      }
+    }
+    var handler = new DropInProxy(owner, type);
+    // A proxy's loader must see all of its interfaces. JDBC's cannot see Owner, and ours cannot see
+    // a plug-in's. If neither sees both, the library knows the wrapper by its handler.
+    ClassLoader ours = Owner.class.getClassLoader();
+    ClassLoader loader =
+        Modifier.isPublic(type.getModifiers()) && sees(ours, type) ? ours : type.getClassLoader();
+    Class<?>[] interfaces =
+        !Owner.class.isAssignableFrom(type) && sees(loader, Owner.class)
+            ? new Class<?>[] {type, Owner.class}
+            : new Class<?>[] {type};
+    return Proxy.newProxyInstance(loader, interfaces, handler);
+  }
+
+  private static boolean sees(@Nullable ClassLoader loader, Class<?> type) {
+    try {
+      return Class.forName(type.getName(), /* initialize= */ false, loader) == type;
+    } catch (ClassNotFoundException e) {
+      return false;
+    }
+  }
+
+  @Override
+  public DropIn<?> owner() {
+    return owner;
+  }
+
+  @Override
+  public void close() {
+    owner.close();
+  }
+
+  @Override
+  @SuppressWarnings("ReferenceEquality")
+  public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] given)
+      throws Throwable {
+    if (is(method, "close")) {
+      try {
+        owner.close();
+      } catch (DeinitException failure) {
+        throw DropIn.<Throwable>unwrap(failure, thrown -> declares(method, thrown));
+      }
+      return null;
+    }
+    Object[] arguments = given == null ? new Object[0] : given;
+    if (method.getDeclaringClass() == Object.class) {
+      return switch (method.getName()) {
+        case "equals" -> proxy == arguments[0];
+        case "hashCode" -> System.identityHashCode(proxy);
+        default -> owner.describe();
+      };
+    }
+    return owner.<@Nullable Object, Throwable>call(
+        resource -> {
+          Object result = forward(resource, method, arguments);
+          return result == resource && canStandIn(proxy, resource, method, arguments)
+              ? proxy
+              : result;
+        },
+        unused -> answerWhenClosed(method),
+        thrown -> declares(method, thrown));
+  }
+
+  private static @Nullable Object forward(Object resource, Method method, Object[] arguments)
+      throws Throwable {
+    // For an interface that is not public. The proxy class keeps the Method, so this sticks.
+    method.setAccessible(true);
+    try {
+      return method.invoke(resource, arguments);
+    } catch (InvocationTargetException e) {
+      throw e.getTargetException();
+    }
+  }
+
+  /** Whether the caller can take the wrapper where the resource returned itself. */
+  private static boolean canStandIn(
+      Object proxy, Object resource, Method method, Object[] arguments) {
+    // In `<T> T unwrap(Class<T> type)` it is an argument that says what the caller casts to.
+    for (Object argument : arguments) {
+      if (argument instanceof Class<?> wanted
+          && method.getGenericReturnType() instanceof TypeVariable
+          && wanted.isInstance(resource)
+          && !wanted.isInstance(proxy)) {
+        return false;
+      }
+    }
+    return method.getReturnType().isInstance(proxy);
+  }
+
+  private boolean answerWhenClosed(Method method) throws IOException {
+    boolean isQuestion =
+        method.getReturnType() == boolean.class || method.getReturnType() == Boolean.class;
+    if (isQuestion && (is(method, "isClosed") || is(method, "isOpen"))) {
+      return is(method, "isClosed");
+    }
+    if (declares(method, IOException.class)) {
+      throw owner.closedIoException();
+    }
+    throw owner.closedStateException();
+  }
+
+  /** An interface that inherits a method twice may throw only what both declarations allow. */
+  private boolean declares(Method called, Class<?> thrown) {
+    return Arrays.stream(type.getMethods())
+        .filter(method -> method.getName().equals(called.getName()))
+        .filter(method -> Arrays.equals(method.getParameterTypes(), called.getParameterTypes()))
+        .allMatch(method ->
+            Arrays.stream(method.getExceptionTypes())
+                .anyMatch(declared -> declared.isAssignableFrom(thrown)));
+  }
+
+  private static boolean is(Method method, String name) {
+    return method.getParameterCount() == 0 && method.getName().equals(name);
+  }
+}

@@ -94,6 +94,9 @@ public final class AtomicStrong<T> extends AbstractOwner {
       Use<? super T, ? extends R, X> body) throws X {
     requireNonNull(body, "body");
     Object content = slot;
+    if (content instanceof Strong<?> unread) {
+      content = stamp(unread);
+    }
     int reader = content instanceof Stamped<?> stamped ? tryEnter(stamped) : ReaderSlots.NONE;
     ControlBlock<T> object =
         reader == ReaderSlots.NONE ? incrementCurrent() : ((Stamped<T>) content).object;
@@ -285,26 +288,25 @@ public final class AtomicStrong<T> extends AbstractOwner {
   }
 
   /**
-   * Takes a count of the current value, for a reader that has no slot. It also stamps the value, so
-   * that later readers can take slots. Until a value has its stamp, no writer looks for readers.
+   * Stamps a value at its first read, and returns what is in the slot then. Until a value has its
+   * stamp, no writer looks for readers.
    */
+  private <V> @Nullable Object stamp(Strong<V> held) {
+    tryReplace(held, new Stamped<>(held, held.object, ReaderSlots.newStamp()));
+    return slot;
+  }
+
+  /** Takes a count of the current value, for a reader that has no slot. */
   private ControlBlock<T> incrementCurrent() {
-    while (true) {
-      Object content = slot;
-      Strong<T> held = handleIn(content);
-      if (held == null) {
-        throw new IllegalStateException(
-            "AtomicStrong was read while "
-                + (content == null ? "empty" : "closed")
-                + ". Where that can happen, call load() and test for null.");
-      }
-      if (content instanceof Strong) {
-        tryReplace(held, new Stamped<>(held, held.object, ReaderSlots.newStamp()));
-      }
+    for (Strong<T> held = handleIn(slot); held != null; held = handleIn(slot)) {
       if (held.object.tryIncrement()) {
         return held.object;
       }
     }
+    throw new IllegalStateException(
+        "AtomicStrong was read while "
+            + (needsClosing() ? "empty" : "closed")
+            + ". Where that can happen, call load() and test for null.");
   }
 
   @SuppressWarnings("unchecked") // A handle only gives its value out, so it is covariant.

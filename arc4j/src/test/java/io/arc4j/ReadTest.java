@@ -145,7 +145,7 @@ class ReadTest {
   }
 
   @Test
-  void aWriterPaysOnlyTheReadersOfItsOwnVariable() {
+  void aWriterCountsOnlyTheReadersOfItsOwnVariable() {
     try (var other = new AtomicStrong<Probe>(variable.load())) {
       other.read(outer ->
           variable.read(inner -> {

@@ -223,11 +223,9 @@ class LeakCheckTest {
     }
 
     @Test
-    void leaky() {
-      try (Scope scope = Scope.open()) {
-        scope.own(worker::shutdown);
-        worker.execute(LeakCheckTest::take);
-      }
+    void leaky() throws Exception {
+      worker.submit(LeakCheckTest::take).get();
+      worker.shutdown();
     }
   }
 

@@ -6,24 +6,25 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The stages that end an object's life: deinit, free, and the release of its parent. A stage that
- * runs a clean-up returns its failure, unchecked, so that the next stage still runs.
+ * runs a clean-up returns what that threw, so that the next stage still runs.
  */
 final class Life {
   private Life() {}
 
-  /** Runs the deinit, and then the free unless an unowned handle holds that back. */
-  static <T> @Nullable Throwable end(ControlBlock<T> object) {
-    Throwable thrown = object.deinit(object.ownedValue());
+  static <T> @Nullable Throwable deinit(ControlBlock<T> object) {
+    return object.deinit(object.ownedValue());
+  }
+
+  /** Records the deinit's outcome. Returns false if an unowned handle holds back the free. */
+  static boolean finishDeinit(ControlBlock<?> object, @Nullable Throwable thrown) {
     Plan plan = object.plan();
     Throwable outcome = plan == null ? thrown : plan.recordDeinit(thrown);
     boolean mustFree = object.finishDeinit(outcome);
-
     plan = object.plan(); // A thread that has begun to wait may have made one meanwhile.
     if (plan != null) {
       plan.listeners().fire(Event.DEINITED, outcome);
     }
-    Throwable failure = unchecked(thrown, object);
-    return mustFree ? Suppression.first(failure, free(object)) : failure;
+    return mustFree;
   }
 
   static <T> @Nullable Throwable free(ControlBlock<T> object) {
@@ -34,7 +35,7 @@ final class Life {
     if (plan != null) {
       plan.recordFree(thrown);
     }
-    return unchecked(thrown, object);
+    return thrown;
   }
 
   /** Gives up the object's count of its parent. Returns the parent if that was the last. */
@@ -43,7 +44,12 @@ final class Life {
     return parent != null && parent.decrement() ? parent : null;
   }
 
-  private static @Nullable Throwable unchecked(@Nullable Throwable thrown, ControlBlock<?> object) {
+  static @Nullable Throwable unchecked(@Nullable Throwable thrown, ControlBlock<?> object) {
     return thrown == null ? null : CleanUp.unchecked(thrown, object.type());
+  }
+
+  /** Frees an object whose deinit was over before, and throws what the free does. */
+  static void freeLate(ControlBlock<?> object) {
+    Suppression.throwIfAny(unchecked(free(object), object));
   }
 }

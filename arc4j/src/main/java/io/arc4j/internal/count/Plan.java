@@ -4,7 +4,6 @@ import io.arc4j.DeinitException;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.NotOwned;
 import io.arc4j.internal.OwnFuture;
-import io.arc4j.internal.Suppression;
 import io.arc4j.internal.Trampoline;
 import io.arc4j.internal.trace.Tracking;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +25,6 @@ public final class Plan extends Frame {
   private enum Stage {
     CLOSE_PARTS,
     END_LIFE,
-    RELEASE_PARENT,
     NOTIFY,
     OVER
   }
@@ -57,10 +55,13 @@ public final class Plan extends Frame {
     return plan != null ? plan : object.attachTable().offerPlan(new Plan(object));
   }
 
-  /** Returns where the teardown of an object starts: its executor, its plan, or the object. */
+  /**
+   * Returns what to tear down in an object's place: its handover to an executor, or its plan. That
+   * is the object itself if it has no plan, or if its plan has come to it.
+   */
   static Step firstStepOf(ControlBlock<?> object) {
     Plan plan = object.plan();
-    if (plan == null) {
+    if (plan == null || plan.next != Stage.CLOSE_PARTS) {
       return object;
     }
     Handover deferred = plan.deferredDeinit;
@@ -77,7 +78,7 @@ public final class Plan extends Frame {
   public static void lastUnownedLeft(ControlBlock<?> object) {
     Plan plan = object.plan();
     if (plan == null || plan.deferredFree == null) {
-      Suppression.throwIfAny(Life.free(object));
+      Life.freeLate(object);
     } else {
       Teardown.run(plan.deferredFree);
     }
@@ -99,8 +100,7 @@ public final class Plan extends Frame {
             ? () -> Teardown.run(this)
             : () -> Trampoline.run(tearDown, this, /* failure= */ null);
     var deinit = new Handover(executor, task, this::deinitRefused);
-    deferredFree =
-        new Handover(executor, () -> Suppression.throwIfAny(Life.free(object)), this::freeRefused);
+    deferredFree = new Handover(executor, () -> Life.freeLate(object), this::freeRefused);
     deferredDeinit = deinit;
     return true;
   }
@@ -143,29 +143,20 @@ public final class Plan extends Frame {
 
   @Override
   protected @Nullable Step closePart() {
-    switch (next) {
-      case CLOSE_PARTS -> {
-        next = Stage.END_LIFE;
-        runner = Thread.currentThread();
-        hiddenInterrupts = Interrupts.hide();
-        return parts;
-      }
-      case END_LIFE -> {
-        next = Stage.RELEASE_PARENT;
-        parts = null;
-        Interrupts.restore(hiddenInterrupts, /* thrown= */ null);
-        Suppression.throwIfAny(Life.end(object));
-      }
-      case RELEASE_PARENT -> {
-        next = Stage.NOTIFY;
-        return Life.releaseParent(object);
-      }
-      default -> {
-        next = Stage.OVER;
-        runner = null;
-        listeners.fire(Event.TORN_DOWN, /* failure= */ null);
-      }
+    if (next == Stage.CLOSE_PARTS) {
+      next = Stage.END_LIFE;
+      runner = Thread.currentThread();
+      hiddenInterrupts = Interrupts.hide();
+      return parts;
+    } else if (next == Stage.END_LIFE) {
+      next = Stage.NOTIFY;
+      parts = null;
+      Interrupts.restore(hiddenInterrupts, /* thrown= */ null);
+      return object;
     }
+    next = Stage.OVER;
+    runner = null;
+    listeners.fire(Event.TORN_DOWN, /* failure= */ null);
     return null;
   }
 

@@ -61,7 +61,7 @@ public final class Teardown {
 
   @SuppressWarnings("UnusedMethod") // Called through outOfLine.
   private static void loop(Step first) {
-    Throwable firstFailure = null;
+    Throwable failure = null; // The first, which carries the rest as suppressed.
     Frame frame = null; // The innermost frame that has parts left.
     Step next = first; // What must be torn down before that frame goes on.
     while (next != null || frame != null) {
@@ -76,23 +76,32 @@ public final class Teardown {
         continue;
       }
 
-      Throwable failure = null;
       try {
         if (step instanceof ControlBlock<?> object) {
-          failure = Life.end(object);
+          Throwable thrown = Life.deinit(object);
+          boolean mustFree = Life.finishDeinit(object, thrown);
+          failure = record(failure, Life.unchecked(thrown, object), frame);
+          if (mustFree) {
+            failure = record(failure, Life.unchecked(Life.free(object), object), frame);
+          }
           next = Life.releaseParent(object);
         } else {
           next = requireNonNull(frame).closePart();
         }
       } catch (Throwable thrown) {
-        failure = thrown;
+        failure = record(failure, thrown, frame);
       }
-      if (frame != null) {
-        frame.recordFailure(failure);
-      }
-      firstFailure = Suppression.first(firstFailure, failure);
     }
-    Suppression.throwIfAny(firstFailure);
+    Suppression.throwIfAny(failure);
+  }
+
+  /** Notes a failure, if there is one. Returns the first of the whole teardown. */
+  private static @Nullable Throwable record(
+      @Nullable Throwable first, @Nullable Throwable latest, @Nullable Frame frame) {
+    if (frame != null) {
+      frame.recordFailure(latest);
+    }
+    return Suppression.first(first, latest);
   }
 
   private static MethodHandle findLoop() {

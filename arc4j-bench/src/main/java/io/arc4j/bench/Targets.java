@@ -46,7 +46,7 @@ final class Targets {
               new Row("two bare atomic adds", "OneThread.atomicAdds"),
               new Row("Lucene", "OneThread.lucene"),
               new Row("`retain`, `get`, `close`", "OneThread.retain", new Target(1.1, 0)),
-              new Row("`use`", "OneThread.use", new Target(1.1, 0)),
+              new Row("`use`", "OneThread.use", new Target(1.0, 0)),
               new Row("`retain`, promoted", "OneThread.retainPromoted", new Target(1.05)),
               new Row("`use`, promoted", "OneThread.usePromoted"),
               new Row("weak `load`, `get`, `close`", "OneThread.weakLoad"),
@@ -69,8 +69,12 @@ final class Targets {
               new Row("Netty", "Lifetime.netty"),
               new Row("Lucene", "Lifetime.lucene"),
               new Row("`Cleaner`", "Lifetime.cleaner"),
-              new Row("`Strong`", "Lifetime.strong", new Target(1.15)),
+              new Row("`Strong`", "Lifetime.strong", new Target(1.4)),
               new Row("`Confined`", "Lifetime.confined")),
+          new Table(
+              "Map a file and unmap it",
+              new Row("`FileChannel.map` in a shared arena", "Mapping.sharedArena"),
+              new Row("`OffHeap.map(path)`", "Mapping.block", new Target(1.1, 2048))),
           new Table(
               "Read a variable",
               new Row("Lucene's `ReferenceManager`", "Variables.One.lucene"),

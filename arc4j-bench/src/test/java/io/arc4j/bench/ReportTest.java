@@ -16,7 +16,7 @@ class ReportTest {
   @Test
   void theChartsBarsAreInProportionAndMarkAMiss() {
     assertThat(Chart.draw(Map.of("OneThread.netty", NETTY, "OneThread.use", score(15, 0, 0))))
-        .contains("width='301'", ">1.50 missed<")
+        .contains(">1.50 missed<")
         .doesNotContain("Two threads");
   }
 

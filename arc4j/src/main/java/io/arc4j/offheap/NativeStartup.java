@@ -7,11 +7,13 @@ import io.arc4j.internal.owner.Owners;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Links the native functions before the first block exists. A close could not, if the heap were
- * full, and a stack that overflowed in the JDK's linker would break it for good.
+ * Links the native functions, and the code of a free, before the first block exists. A close could
+ * not, if the heap were full, and a stack that overflowed in the JDK's linker would break it for
+ * good.
  */
 final class NativeStartup {
   private static volatile boolean isReady;
+  private static volatile boolean hasMapped;
 
   private NativeStartup() {}
 
@@ -22,13 +24,28 @@ final class NativeStartup {
     }
   }
 
+  /** Also tests for room before the first mapping, which initialises more of the JDK. */
+  static void ensureForMapping() {
+    ensure();
+    if (!hasMapped) {
+      Headroom.requireToInitialize();
+      hasMapped = true;
+    }
+  }
+
   private static void prepare() {
     Headroom.requireToInitialize();
     Libc.checkAccess();
     Owners.register(new ViewsAndStacks());
     isReady = true;
-    try (Strong<Block> block = OffHeap.unlimited().allocate(1)) {
-      View.confined(block).close();
+    OffHeap budget = OffHeap.withLimit(1);
+    try (Strong<Block> block = budget.allocate(1)) {
+      View.shared(block).close();
+      View.unchecked(block).close();
+      try (View view = View.confined(block)) {
+        OffHeap.unlimited().adopt(view.segment(), _ -> {}).close();
+      }
+      var _ = budget.allocateWhenAvailable(1, Runnable::run).thenAccept(Strong::close);
     }
   }
 

@@ -280,7 +280,7 @@ public final class OffHeap {
   public Strong<Block> map(Path file, FileChannel.MapMode mode) throws IOException {
     requireNonNull(file, "file");
     requireNonNull(mode, "mode");
-    NativeStartup.ensure();
+    NativeStartup.ensureForMapping();
     // Opening a pipe would block, and a directory fails with a message that explains nothing.
     if (!Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
       throw new FileSystemException(file.toString(), /* other= */ null, "Not a regular file");
@@ -311,7 +311,7 @@ public final class OffHeap {
       throws IOException {
     requireNonNull(file, "file");
     requireNonNull(mode, "mode");
-    NativeStartup.ensure();
+    NativeStartup.ensureForMapping();
     Arena arena = Arena.ofShared();
     Block block;
     Deinit<Block> unmap;

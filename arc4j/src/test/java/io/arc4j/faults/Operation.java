@@ -202,7 +202,11 @@ record Operation(String name, SetUp setUp) {
         trial -> {
           Strong<Thing> handle = trial.last();
           CompletableFuture<Void> freed = handle.whenFreed();
-          trial.later(freed::get);
+          trial.later(() -> {
+            if (!freed.isDone() && trial.thrown == null) {
+              throw new AssertionError("the close returned, and the future is not done");
+            }
+          });
           return handle;
         });
     all.calls("AtomicStrong.read", Operation::variable, variable -> variable.read(NOTHING));

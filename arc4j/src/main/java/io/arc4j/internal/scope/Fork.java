@@ -12,8 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The thread of a scope's task, and its place in that scope's order. */
 public final class Fork<R extends @Nullable Object> extends Cancellable {
-  // The first fork initialises the JDK's classes for virtual threads.
-  private static volatile boolean isFirst = true;
+  private static volatile boolean isLinked;
 
   final ForkOutcome<R> outcome;
 
@@ -41,9 +40,8 @@ public final class Fork<R extends @Nullable Object> extends Cancellable {
 
   /** Returns a fork that has not started, if the stack has room to start and record it. */
   public static <R extends @Nullable Object> Fork<R> of(Callable<R> task, ScopeStack stack) {
-    if (isFirst) {
-      Headroom.requireToInitialize();
-      isFirst = false;
+    if (!isLinked) {
+      link(stack);
     }
     Headroom.require();
     return new Fork<>(task, stack);
@@ -96,5 +94,17 @@ public final class Fork<R extends @Nullable Object> extends Cancellable {
       }
     }
     Interrupts.restore(Interrupts.NONE, interruption);
+  }
+
+  /**
+   * Initialises the JDK's classes for threads and futures while there is stack, and links a fork's
+   * teardown while there is heap. The fork that it uses never starts.
+   */
+  private static void link(ScopeStack stack) {
+    Headroom.requireToInitialize();
+    var unstarted = new Fork<>(Object::new, stack);
+    unstarted.awaitEnd();
+    Results.discard(unstarted.outcome.takeUnfetched());
+    isLinked = true;
   }
 }

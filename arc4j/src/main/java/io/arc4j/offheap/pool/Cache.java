@@ -14,8 +14,8 @@ final class Cache {
    * The usual take or give only tries the lock, and calls nothing while it holds it. So it is safe
    * to wait for: the other methods do, and their callers already hold the pool's lock.
    *
-   * Unlocking is a release store, which spares an atomic. Partner: the
-   * compare-and-set in tryLock. Test: PoolRaces.
+   * The usual unlock is a release store, which spares each of them an atomic. Partner: the
+   * compare-and-set in tryLock. Test: PoolRaces. That store is a call, and so can fail for lack of stack. Every other user of the pool would then wait for ever, so it falls back on a plain assignment.
    */
 
   private static final VarHandle LOCKED = Fields.find(MethodHandles.lookup(), "locked", long.class);
@@ -40,8 +40,6 @@ final class Cache {
   Cache(SizeClass[] classes) {
     counts = new int[PADDING + classes.length + PADDING];
     slots = new Slot[classes[classes.length - 1].endOfCached()];
-    lock(); // Links both accesses now. Later there may be no heap to, with the lock held.
-    unlock();
   }
 
   /** Returns null if the cache is busy, or has no such slot. */
@@ -52,7 +50,11 @@ final class Cache {
       return null;
     }
     Slot slot = counts[stack] == 0 ? null : slots[bottom + --counts[stack]];
-    unlock();
+    try {
+      LOCKED.setRelease(this, 0L);
+    } catch (VirtualMachineError noRoomToCall) {
+      locked = 0;
+    }
     return slot;
   }
 
@@ -72,7 +74,11 @@ final class Cache {
         slots[top] = slot;
       }
     }
-    unlock();
+    try {
+      LOCKED.setRelease(this, 0L);
+    } catch (VirtualMachineError noRoomToCall) {
+      locked = 0;
+    }
     return hasRoom;
   }
 
@@ -91,7 +97,7 @@ final class Cache {
     } catch (OutOfMemoryError noRoom) {
       // The caller has the one slot that it needs.
     } finally {
-      unlock();
+      locked = 0;
     }
   }
 
@@ -101,7 +107,7 @@ final class Cache {
     try {
       drain(size, size.cached() / 2, slabs);
     } finally {
-      unlock();
+      locked = 0;
     }
   }
 
@@ -112,7 +118,7 @@ final class Cache {
         drain(size, 0, slabs);
       }
     } finally {
-      unlock();
+      locked = 0;
     }
   }
 
@@ -142,9 +148,5 @@ final class Cache {
 
   private boolean tryLock() {
     return LOCKED.compareAndSet(this, 0L, 1L);
-  }
-
-  private void unlock() {
-    LOCKED.setRelease(this, 0L);
   }
 }

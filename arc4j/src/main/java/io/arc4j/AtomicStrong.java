@@ -89,17 +89,13 @@ public final class AtomicStrong<T> extends AbstractOwner {
    * @throws X if {@code body} does
    * @throws IllegalStateException if the variable is empty or closed
    */
-  @SuppressWarnings("unchecked") // A handle only gives its value out, so it is covariant.
   public <R extends @Nullable Object, X extends Throwable> R read(
       Use<? super T, ? extends R, X> body) throws X {
     requireNonNull(body, "body");
-    Object content = slot;
-    if (content instanceof Strong<?> unread) {
-      content = stamp(unread);
-    }
-    int reader = content instanceof Stamped<?> stamped ? tryEnter(stamped) : ReaderSlots.NONE;
+    Stamped<T> current = stamped();
+    int reader = current == null ? ReaderSlots.NONE : tryEnter(current);
     ControlBlock<T> object =
-        reader == ReaderSlots.NONE ? incrementCurrent() : ((Stamped<T>) content).object;
+        current == null || reader == ReaderSlots.NONE ? incrementCurrent() : current.object;
     R result;
     try {
       result = body.apply(object.ownedValue());
@@ -288,12 +284,21 @@ public final class AtomicStrong<T> extends AbstractOwner {
   }
 
   /**
-   * Stamps a value at its first read, and returns what is in the slot then. Until a value has its
-   * stamp, no writer looks for readers.
+   * Returns the current value with its stamp, or null if there is none or it has just changed. A
+   * value gets its stamp at its first read. Until then, no writer looks for readers.
    */
-  private <V> @Nullable Object stamp(Strong<V> held) {
-    tryReplace(held, new Stamped<>(held, held.object, ReaderSlots.newStamp()));
-    return slot;
+  @SuppressWarnings("unchecked") // A handle only gives its value out, so it is covariant.
+  private @Nullable Stamped<T> stamped() {
+    Object content = slot;
+    if (content instanceof Stamped) {
+      return (Stamped<T>) content;
+    }
+    return content instanceof Strong ? tryStamp((Strong<T>) content) : null;
+  }
+
+  private @Nullable Stamped<T> tryStamp(Strong<T> held) {
+    var stamped = new Stamped<>(held, held.object, ReaderSlots.newStamp());
+    return tryReplace(held, stamped) ? stamped : null;
   }
 
   /** Takes a count of the current value, for a reader that has no slot. */

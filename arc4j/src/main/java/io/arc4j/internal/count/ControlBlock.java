@@ -366,6 +366,15 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return requireNonNull(side);
   }
 
+/**
+ * Tells, of an object whose last owner has left, that it has no parent, no unowned handle and no side
+ * table. Its counts can then never change again, and nobody can be waiting for it.
+ */
+final boolean isAlone() {
+  return hasNoCounts(word) && side == null && peekParent() == null;
+}
+
+
   /** Returns the plan of this object's teardown, if that is not the plain one. */
   final @Nullable Plan plan() {
     SideTable<T> table = side;

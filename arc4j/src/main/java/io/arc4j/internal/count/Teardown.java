@@ -29,6 +29,16 @@ public final class Teardown {
     }
   }
 
+/** Tears down an object whose last handle has been closed. Most need no loop. */
+public static void lastOwnerLeft(ControlBlock<?> object) {
+  if (object.isAlone()) {
+    Life.endAlone(object);
+  } else {
+    run(object);
+  }
+}
+
+
   /** Releases an object, and adds what that throws to an earlier failure. */
   public static void releaseAfter(Throwable failure, ControlBlock<?> object) {
     if (object.decrement()) {

@@ -287,6 +287,12 @@
                 <arg>-XX:+EnableDynamicAgentLoading</arg>
                 <arg>-Djdk.attach.allowAttachSelf=true</arg>
               </jvmArgs>
+              <!-- These change no result: they pause, or prepare for a full stack or heap. -->
+              <excludedClasses>
+                <class>*.Backoff</class>
+                <class>*.Headroom</class>
+                <class>*Startup</class>
+              </excludedClasses>
               <!-- These run other JVMs, or rewrite the classes themselves, and so see no mutant. -->
               <excludedTestClasses>
                 <class>*LincheckTest*</class>

@@ -94,7 +94,9 @@ class BlockingRacesTest {
           };
       race(user, user, () -> interrupted(user));
       census.checkAllClosedOnce();
-      check(map.size() == 0, "a key was kept");
+      try (Strong<Integer> next = map.acquire("key", _ -> Strong.immortal(0))) {
+        check(next.get() == 0, "a key kept its dead value");
+      }
     });
   }
 

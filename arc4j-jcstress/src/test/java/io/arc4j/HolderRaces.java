@@ -157,7 +157,9 @@ public final class HolderRaces {
 
     @Arbiter
     public void afterwards(LL_Result r) {
-      r.r2 = map.size() == 0 ? subject.end() : "entry kept";
+      try (Strong<Object> next = map.acquire("key", _ -> Strong.of("new", _ -> {}))) {
+        r.r2 = next.get().equals("new") ? subject.end() : "entry kept";
+      }
     }
   }
 }

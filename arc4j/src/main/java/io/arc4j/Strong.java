@@ -630,7 +630,7 @@ public final class Strong<T> extends AbstractOwner {
   @Override
   public void close() {
     if (closeAndDecrement()) {
-Teardown.lastOwnerLeft(object);
+      Teardown.run(object);
     }
   }
 

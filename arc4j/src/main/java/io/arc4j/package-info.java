@@ -25,10 +25,9 @@
  *   <li><b>A pending interrupt does not reach a deinit.</b> The flag is cleared for it and restored
  *       after, because an interrupted thread's channel writes are lost. Nor does the earlier
  *       cancellation of a fork reach a deinit that the fork runs.
- *   <li><b>A call that throws has kept no count</b>, even for {@link OutOfMemoryError} or {@link
- *       StackOverflowError}. Closing a handle, a variable or a scope needs no heap. A close that
- *       has too little stack to give up its count leaves the handle open. Only clean-up that itself
- *       has no stack or heap to run in is lost, and leak tracking reports that.
+ *   <li><b>A call that throws has kept no count</b>, even for {@link OutOfMemoryError}. Closing a
+ *       handle, a variable or a scope needs no heap. A call that overflows the stack may leak what
+ *       it was handling, but never cleans anything up twice or early.
  * </ol>
  */
 @NullMarked

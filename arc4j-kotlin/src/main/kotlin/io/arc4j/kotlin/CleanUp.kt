@@ -3,8 +3,8 @@ package io.arc4j.kotlin
 import io.arc4j.Owner
 
 /**
- * Does as [use]. If only the close fails, the result has no receiver, and is discarded. It cannot
- * see the value of a non-local return.
+ * Runs a block and then closes this, like [use]. If only the close fails, the result has no
+ * receiver, and is discarded. It cannot see the value of a non-local return.
  */
 @PublishedApi
 internal inline fun <O : Owner, R> closing(owner: O, block: (O) -> R): R {

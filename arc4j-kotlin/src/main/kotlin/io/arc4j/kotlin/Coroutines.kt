@@ -15,7 +15,7 @@ import kotlinx.coroutines.withContext
 import kotlinx.coroutines.yield
 
 /**
- * Does as [withContext], for a block that returns an owner. Where a cancellation would make
+ * Runs a block that returns an owner in another context. Where a cancellation would make
  * `withContext` drop the result, this closes it.
  *
  * @throws IllegalArgumentException if only the block's thread can close the result, which has then
@@ -31,7 +31,7 @@ public suspend fun <O : Owner> withContextOwner(
   }
 
 /**
- * Does as [async], for a block that returns an owner. The result is either received from
+ * Starts a coroutine that returns an owner. The result is either received from
  * [DeferredOwner.await] or closed, at the latest when this scope ends.
  *
  * The block starts even if this scope has been cancelled, so that it can close owners that it has

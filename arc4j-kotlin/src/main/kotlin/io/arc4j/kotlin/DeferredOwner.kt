@@ -34,7 +34,7 @@ internal constructor(
   }
 
   /**
-   * Waits for the owner, which the caller must then close. If the wait is cancelled, this does as
+   * Waits for the owner, which the caller must then close. If the wait is cancelled, this calls
    * [close].
    *
    * @throws IllegalStateException if the owner has been received or closed already

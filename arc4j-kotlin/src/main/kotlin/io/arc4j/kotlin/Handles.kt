@@ -31,7 +31,7 @@ public inline fun <T : Any, R> Strong<T>.consume(block: (T) -> R): R =
 public inline fun <T : Any, C : AutoCloseable> Strong<T>.openChild(open: (T) -> C): Strong<C> =
   openChild({ it.close() }, open)
 
-/** Does as the other [openChild], for a child that [deinit] cleans up. */
+/** Opens a value that depends on this one, and that [deinit] cleans up. */
 public inline fun <T : Any, C : Any> Strong<T>.openChild(
   deinit: Deinit<C>,
   open: (T) -> C,

@@ -14,19 +14,19 @@ public final class CleanUp {
 
   /** Runs a step, if there is one, with no interrupt pending. Returns what it threw. */
   @SuppressWarnings("ReferenceEquality")
-public static <T> @Nullable Throwable attempt(@Nullable Deinit<? super T> step, T value) {
+  public static <T> @Nullable Throwable attempt(@Nullable Deinit<? super T> step, T value) {
     if (step == null) {
       return null;
     }
     Throwable thrown = null;
     int hidden = Interrupts.hide();
     try {
-  if (step == CLOSE) {
-    ((AutoCloseable) value).close(); // The usual case, with one virtual call and not two.
-  } else {
-    step.run(value);
-  }
-} catch (Throwable e) {
+      if (step == CLOSE) {
+        ((AutoCloseable) value).close(); // The usual case, with one virtual call and not two.
+      } else {
+        step.run(value);
+      }
+    } catch (Throwable e) {
       thrown = e;
     }
     Interrupts.restore(hidden, thrown);

@@ -218,12 +218,9 @@ public abstract class ControlBlock<T> implements Counted, Step {
   private int decrement(int stopAt) {
     long current = word;
     if (canSubtractStrong(current, stopAt)) {
-      if (!isLastStrong(current)) {
-        if (casWord(current, current - ONE_STRONG)) {
-          return SHARED;
-        }
-      } else if (side == null && casWord(current, current - ONE_STRONG)) {
-        return LAST;
+      boolean isLast = isLastStrong(current);
+      if ((!isLast || side == null) && casWord(current, current - ONE_STRONG)) {
+        return isLast ? LAST : SHARED;
       }
     } else if (isPromoted(current)) {
       if (requireNonNull(side).decrementOnce(stopAt)) {
@@ -366,14 +363,13 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return requireNonNull(side);
   }
 
-/**
- * Tells, of an object whose last owner has left, that it has no parent, no unowned handle and no side
- * table. Its counts can then never change again, and nobody can be waiting for it.
- */
-final boolean isAlone() {
-  return hasNoCounts(word) && side == null && peekParent() == null;
-}
-
+  /**
+   * Tells, of an object whose last owner has left, that it has no parent, no unowned handle and no
+   * side table. Its counts can then never change again, and nobody can be waiting for it.
+   */
+  final boolean isAlone() {
+    return hasNoCounts(word) && side == null && peekParent() == null;
+  }
 
   /** Returns the plan of this object's teardown, if that is not the plain one. */
   final @Nullable Plan plan() {

@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
  * chain, and allocates nothing.
  */
 public final class Teardown {
-  // Calls loop(). The field is not final, so the JIT cannot inline the call. A close that had the
-  // loop inlined would be too large to inline in its turn, and its handle or view would then be
+  // Calls start(). The field is not final, so the JIT cannot inline the call. A close that had a
+  // teardown inlined would be too large to inline in its turn, and its handle or view would then be
   // allocated. Test: AllocationTest.
   @SuppressWarnings("FieldCanBeFinal")
-  private static MethodHandle outOfLine = findLoop();
+  private static MethodHandle outOfLine = findStart();
 
   private Teardown() {}
 
@@ -28,16 +28,6 @@ public final class Teardown {
       run(object);
     }
   }
-
-/** Tears down an object whose last handle has been closed. Most need no loop. */
-public static void lastOwnerLeft(ControlBlock<?> object) {
-  if (object.isAlone()) {
-    Life.endAlone(object);
-  } else {
-    run(object);
-  }
-}
-
 
   /** Releases an object, and adds what that throws to an earlier failure. */
   public static void releaseAfter(Throwable failure, ControlBlock<?> object) {
@@ -70,6 +60,14 @@ public static void lastOwnerLeft(ControlBlock<?> object) {
   }
 
   @SuppressWarnings("UnusedMethod") // Called through outOfLine.
+  private static void start(Step step) {
+    if (step instanceof ControlBlock<?> object && object.isAlone()) {
+      Life.endAlone(object); // The usual case needs no loop.
+    } else {
+      loop(step);
+    }
+  }
+
   private static void loop(Step first) {
     Throwable failure = null; // The first, which carries the rest as suppressed.
     Frame frame = null; // The innermost frame that has parts left.
@@ -114,10 +112,10 @@ public static void lastOwnerLeft(ControlBlock<?> object) {
     return Suppression.first(first, latest);
   }
 
-  private static MethodHandle findLoop() {
+  private static MethodHandle findStart() {
     try {
       return MethodHandles.lookup()
-          .findStatic(Teardown.class, "loop", methodType(void.class, Step.class));
+          .findStatic(Teardown.class, "start", methodType(void.class, Step.class));
     } catch (ReflectiveOperationException e) {
       throw new LinkageError(e.getMessage(), e);
     }

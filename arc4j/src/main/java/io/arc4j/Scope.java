@@ -33,8 +33,7 @@ public final class Scope extends AbstractOwner {
   private enum State {
     OPEN,
     CLOSED,
-    MOVED,
-    SURRENDERED
+    MOVED
   }
 
   final ScopeStack stack;
@@ -163,7 +162,7 @@ public final class Scope extends AbstractOwner {
 
   /** Leaves the teardown to a built value. The scope must still be open. */
   Step surrender() {
-    if (!tryLeaveOpen(State.SURRENDERED)) {
+    if (!tryLeaveOpen(State.CLOSED)) {
       throw new IllegalStateException(
           "The body of Strong.build() closed or moved its Scope, which is only lent to it.");
     }

@@ -76,7 +76,7 @@ public final class LeakReport {
   }
 
   /**
-   * Tells whether every handle was closed, and no clean-up ran out of stack or heap.
+   * Tells whether every handle was closed.
    *
    * @return true if there is nothing to report
    */

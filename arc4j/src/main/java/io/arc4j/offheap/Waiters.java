@@ -114,10 +114,7 @@ final class Waiters {
     return queue;
   }
 
-  /**
-   * Serves those who can move, after a change to a budget and its ancestors. If the stack
-   * overflows, they stay queued, and the next call serves them.
-   */
+  /** Serves those who can move, after a change to a budget and its ancestors. */
   void serve(Budget budget) {
     // A request that is being served may make room by undoing a charge, which no other has seen.
     if (count != 0 && !Thread.holdsLock(this) && serveQueues(budget)) {

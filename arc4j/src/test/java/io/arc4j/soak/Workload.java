@@ -201,7 +201,8 @@ final class Workload implements AutoCloseable {
       }
       case 8 -> {
         if (random.nextInt(64) == 0) {
-          overflow(mine);
+          overflow(
+              Strong.of(new Object(), _ -> {})); // It may leak, so the census has no part in it.
         }
       }
       default -> {}

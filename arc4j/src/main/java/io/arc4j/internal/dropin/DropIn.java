@@ -39,7 +39,7 @@ final class DropIn<T> {
   final ControlBlock<T> object;
   private final Class<?> shape;
   private final @Nullable Trace trace;
-  private final AtomicInteger closes = new AtomicInteger(); // AtomicBoolean links on first use.
+  private final AtomicInteger closes = new AtomicInteger();
 
   DropIn(ControlBlock<T> object, Class<?> shape) {
     this.object = object;

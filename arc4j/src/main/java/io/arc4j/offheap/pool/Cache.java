@@ -15,7 +15,8 @@ final class Cache {
    * to wait for: the other methods do, and their callers already hold the pool's lock.
    *
    * The usual unlock is a release store, which spares each of them an atomic. Partner: the
-   * compare-and-set in tryLock. Test: PoolRaces. That store is a call, and so can fail for lack of stack. Every other user of the pool would then wait for ever, so it falls back on a plain assignment.
+   * compare-and-set in tryLock. Test: PoolRaces. That store is a call, and so can fail for lack of
+   * stack. Every other user of the pool would then wait for ever, so it falls back on an assignment.
    */
 
   private static final VarHandle LOCKED = Fields.find(MethodHandles.lookup(), "locked", long.class);

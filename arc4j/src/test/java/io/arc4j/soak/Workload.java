@@ -210,7 +210,7 @@ final class Workload implements AutoCloseable {
   }
 
   /** Borrows until the stack really overflows. */
-  private static Object overflow(Strong<Thing> handle) {
+  private static Object overflow(Strong<?> handle) {
     return handle.use(_ -> overflow(handle));
   }
 

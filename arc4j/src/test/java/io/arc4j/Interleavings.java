@@ -86,7 +86,10 @@ final class Interleavings {
     Lincheck.runConcurrentTestInternal$lincheck(
         INTERLEAVINGS,
         new LincheckSettings(
-            /* analyzeStdLib= */ true, LONGEST_LOOP, LONGEST_LOOP, DEEPEST_RECURSION),
+            /* analyzeStdLib= */ true,
+            /* loopIterationsBeforeThreadSwitch= */ 10,
+            LONGEST_LOOP,
+            DEEPEST_RECURSION),
         () -> {
           runs.incrementAndGet();
           scenario.run();

@@ -11,7 +11,7 @@ final class Interleavings {
   static volatile Object shared;
   static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 1_000);
   // Lincheck takes anything longer for a livelock. Backoff and Headroom pass its defaults.
-  static final int LONGEST_LOOP = 200;
+  static final int LONGEST_LOOP = 130;
   static final int DEEPEST_RECURSION = 40;
 
   private static final int FEWEST_THAT_A_RACE_HAS = 2_000;
@@ -87,8 +87,8 @@ final class Interleavings {
         INTERLEAVINGS,
         new LincheckSettings(
             /* analyzeStdLib= */ true,
-            /* loopIterationsBeforeThreadSwitch= */ 10,
             LONGEST_LOOP,
+            /* loopBound= */ 10 * LONGEST_LOOP,
             DEEPEST_RECURSION),
         () -> {
           runs.incrementAndGet();

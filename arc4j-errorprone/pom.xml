@@ -61,6 +61,11 @@
       <version>${rocksdb.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.arc4j</groupId>
+      <artifactId>arc4j-junit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,5 +1,8 @@
 package io.arc4j;
 
+import io.arc4j.internal.Fields;
+import io.arc4j.internal.Log;
+
 /**
  * Loads and links the code that closes things, before the first owner exists.
  *
@@ -15,6 +18,7 @@ final class Startup {
 
   static {
     try {
+      Fields.initialize(Log.class);
       closeOneOfEach();
       for (int i = 0; i < TEARDOWNS; i++) {
         Scope.open().close();

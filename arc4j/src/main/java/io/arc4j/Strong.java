@@ -71,7 +71,8 @@ public final class Strong<T> extends AbstractOwner {
   private static final VarHandle CLAIMED =
       Fields.find(MethodHandles.lookup(), "claimed", boolean.class);
 
-  // Thread ids are positive. A thread whose id cannot be trusted is never a maker.
+  // Thread ids are positive. A thread whose id cannot be trusted is never a maker: the
+  // fallback ids of a handle and of a closing thread differ, so that they cannot match.
   private static final long NO_MAKER = 0;
   private static final long NOT_A_MAKER = -1;
 
@@ -110,7 +111,7 @@ public final class Strong<T> extends AbstractOwner {
   }
 
   /**
-   * Adds an owner through a weak handle's side table, which is the shorter way to a promoted count.
+   * Adds an owner for a weak handle. It tries the table's count without reading the inline word.
    */
   static <T> @Nullable Strong<T> tryOwn(SideTable<T> table) {
     ControlBlock<T> object = table.peekObject();
@@ -213,7 +214,7 @@ public final class Strong<T> extends AbstractOwner {
       throws X {
     requireNonNull(body, "body");
     Scope scope = Scope.open();
-    Step parts = null;
+    Step parts = null; // Set once the scope has been surrendered, after which release() gives null.
     try {
       T value = Misuse.requireResult(body.apply(scope), "body");
       if (value instanceof AutoCloseable && !scope.stack.holds(value)) {
@@ -408,7 +409,8 @@ public final class Strong<T> extends AbstractOwner {
    */
   public CompletableFuture<@Nullable Void> whenFreed() {
     if (object instanceof Managed.Child<T> child && child.isProjection) {
-      object.promote(); // Changes the word, so that a racing shortenChain leaves this link alone.
+      // Stops shortenChain from retiring this projection, which would complete the future early.
+      object.promote();
     }
     return object.isImmortal() ? new OwnFuture<>() : use(value -> Plan.of(object).whenFreed());
   }
@@ -427,6 +429,7 @@ public final class Strong<T> extends AbstractOwner {
   @Override
   public Strong<T> move() {
     var moved = new Strong<T>(object, NO_MAKER);
+    // An immortal handle can be moved again and again.
     if (!tryCloseAndKeepCount() && !object.isImmortal()) {
       Tracking.discard(moved.trace);
       throw closed(object, trace);
@@ -554,7 +557,8 @@ public final class Strong<T> extends AbstractOwner {
    */
   public Weak<T> weak() {
     SideTable<T> table = isOpen() ? object.promote() : null;
-    // With an owner left after promotion, the deinit is sure to leave its outcome in the table.
+    // An unowned handle lets promotion succeed after the last close. Only with an owner left is the
+    // deinit sure to leave its outcome in the table.
     if (table == null || !table.hasOwner()) {
       throw closed(object, trace);
     }
@@ -677,7 +681,7 @@ public final class Strong<T> extends AbstractOwner {
     }
   }
 
-  /** Takes the count for this handle, which is new. If it cannot, the handle must be dropped. */
+  /** Takes the count for this handle, which is new. On false, discard the handle unclosed. */
   private boolean tryTakeNewCount() {
     return Tracking.isOn() ? tryIncrementOrUntrack(object, trace) : object.tryIncrement();
   }
@@ -734,7 +738,10 @@ public final class Strong<T> extends AbstractOwner {
     return true;
   }
 
-  /** Makes the maker, if there is one, compete for the claim. Returns false if it came first. */
+  /**
+   * Makes the maker, if there is one, compete for the claim. Returns false if the maker has already
+   * closed this handle, or no count is left.
+   */
   private boolean handOff() {
     return maker == NO_MAKER || (object.tryHandOff() && !closedByMaker);
   }

@@ -3,6 +3,7 @@ package io.arc4j.internal;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,8 +66,16 @@ public abstract class Cancellable {
     return cancelled;
   }
 
+  /**
+   * Interrupts the thread. That closes a channel which it is using, and a failure there is logged.
+   */
   public final void interrupt() {
-    thread.interrupt();
+    try {
+      thread.interrupt();
+    } catch (RuntimeException | Error failure) {
+      LockSupport.unpark(thread); // The interrupt has set the flag, but may not have come to this.
+      Log.unclaimed(failure);
+    }
   }
 
   private void runThenEnd() {

@@ -8,7 +8,14 @@ public final class Log {
   private Log() {}
 
   public static void unclaimed(Throwable failure) {
-    write(Level.WARNING, "A task or its clean-up failed, with nobody left to tell.", failure);
+    try {
+      write(
+          Level.WARNING,
+          "A task or its clean-up failed, and no caller is left to throw to.",
+          failure);
+    } catch (OutOfMemoryError noRoom) {
+      // Even a constant needs heap at its first use.
+    }
   }
 
   /** Never throws: a broken logger must not stop a clean-up, or reach native code. */

@@ -39,12 +39,11 @@ public abstract class ControlBlock<T> implements Counted, Step {
    * and promotion continues the chain in the side table. That is why each close happens-before the
    * deinit, and the deinit and each unowned close happen-before free.
    *
-   * A word whose two counts are zero never changes again. docs/internals.md has the whole protocol.
+   * A word whose two counts are zero never changes again, though `side` may still be set. docs/internals.md has the whole protocol.
    */
 
-  // What decrementUnlessHandedOff returns. Not an enum: the JIT folds a caller's tests of an int
-  // into the branches
-  // that produce it, but compares references again.
+  // What decrementUnlessHandedOff returns. Ints, because the JIT folds tests of those and not of
+  // enums.
 
   /** The count was given up, and the object lives on. */
   public static final int SHARED = 0;
@@ -104,7 +103,8 @@ public abstract class ControlBlock<T> implements Counted, Step {
     }
   }
 
-  // The clean-up. A teardown calls each of deinit, free and takeParent once, in that order.
+  // The clean-up. Each of deinit, free and takeParent is called once, in that order, except that an
+  // unowned handle can delay the free until after takeParent.
 
   /** Runs the deinit, and returns what it threw. */
   protected @Nullable Throwable deinit(T value) {
@@ -167,6 +167,7 @@ public abstract class ControlBlock<T> implements Counted, Step {
       return table(current).counts();
     }
     long strong = hasAny(current, IMMORTAL) ? Long.MAX_VALUE : strong(current);
+    // The usual close never sets DONE. A cleared value stands for it.
     boolean done = hasAny(current, DONE) || (hasNoCounts(current) && value == null);
     return new Counts(strong > 0, done, strong, unowned(current), 0, /* promoted= */ false);
   }
@@ -186,7 +187,8 @@ public abstract class ControlBlock<T> implements Counted, Step {
   }
 
   private boolean tryIncrementSlowly(long seen) {
-    for (int attempt = canAddStrong(seen) ? 1 : 0; ; attempt++) {
+    boolean lostARace = canAddStrong(seen); // If so, back off before the first attempt.
+    for (int attempt = lostARace ? 1 : 0; ; attempt++) {
       Backoff.before(attempt);
       long current = word;
       if (isPromoted(current)) {
@@ -215,9 +217,11 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return decrement(/* stopAt= */ HANDED_OFF);
   }
 
+  /** Returns REFUSED if the word has a flag of {@code stopAt}. */
   private int decrement(int stopAt) {
     long current = word;
     if (canSubtractStrong(current, stopAt)) {
+      // With a side table, the last decrement goes the slow way, which checks the stack.
       boolean isLast = isLastStrong(current);
       if ((!isLast || side == null) && casWord(current, current - ONE_STRONG)) {
         return isLast ? LAST : SHARED;
@@ -384,7 +388,7 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return table;
   }
 
-  /** Returns the side table of an object that is known to have one. */
+  /** Returns the side table of an object that is known to be promoted. */
   public final SideTable<T> table() {
     return table(word);
   }

@@ -14,7 +14,9 @@ public abstract class Frame implements Step {
   // The first failure of any part, at any depth.
   private @Nullable Throwable firstFailure;
 
-  /** Moves on to the next part, and runs none of the user's code. False if there is none left. */
+  /**
+   * Moves on to the next part, and may wait for it. Returns false if there is none. Never fails.
+   */
   protected abstract boolean advance();
 
   /**

@@ -37,7 +37,8 @@ public final class Teardown {
   }
 
   /**
-   * Tears down a step, if there is one, and all that only it kept alive. Throws the first failure.
+   * Tears down a step, if there is one, and whatever it was the last to own. Throws the first
+   * failure.
    */
   public static void run(@Nullable Step step) {
     if (step == null) {
@@ -73,6 +74,7 @@ public final class Teardown {
     Frame frame = null; // The innermost frame that has parts left.
     Step next = first; // What must be torn down before that frame goes on.
     while (next != null || frame != null) {
+      // An object that has a plan comes here twice: first for the plan, and then for itself.
       Step step = next instanceof ControlBlock<?> object ? Plan.firstStepOf(object) : next;
       next = null;
       if (step instanceof Frame inner) {

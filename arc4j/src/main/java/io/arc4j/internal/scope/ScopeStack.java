@@ -1,5 +1,7 @@
 package io.arc4j.internal.scope;
 
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.Owner;
 import io.arc4j.internal.Cancellable;
 import io.arc4j.internal.Counted;
@@ -41,6 +43,10 @@ public final class ScopeStack extends Frame {
 
   // The resource or fork that is being closed or awaited, which a cancel must still reach.
   private @Nullable Object current;
+
+  // What the last unfetched result of a fork holds, if that was a scope. A cancel must reach it
+  // too.
+  private volatile @Nullable ScopeStack closingResult;
 
   private boolean hasForked;
 
@@ -247,6 +253,11 @@ public final class ScopeStack extends Frame {
     AutoCloseable resource;
     if (current instanceof Fork<?> fork) {
       resource = fork.isCurrentThread() ? null : fork.outcome.takeUnfetched();
+      ScopeStack nested = resource == null ? null : nestedIn(resource);
+      closingResult = nested;
+      if (nested != null) {
+        adopt(nested);
+      }
     } else {
       resource = (AutoCloseable) current;
     }
@@ -262,7 +273,8 @@ public final class ScopeStack extends Frame {
     while (pending != null) {
       ScopeStack stack = pending;
       synchronized (stack) {
-        stack.markNested(stack.current instanceof AutoCloseable closing ? closing : null);
+        stack.mark(stack.current instanceof AutoCloseable closing ? nestedIn(closing) : null);
+        stack.mark(stack.closingResult);
         stack.markNested(stack.top);
         for (Fork<?> fork = stack.newestFork; fork != null; fork = fork.older) {
           stack.markNested(fork.below);
@@ -286,13 +298,12 @@ public final class ScopeStack extends Frame {
 
   private void markNested(Resources resources) {
     for (int i = 0; i < resources.size(); i++) {
-      markNested(resources.get(i));
+      mark(nestedIn(requireNonNull(resources.get(i))));
     }
   }
 
   /** Queues a nested scope to be cancelled after this one. */
-  private void markNested(@Nullable AutoCloseable resource) {
-    ScopeStack nested = resource == null ? null : nestedIn(resource);
+  private void mark(@Nullable ScopeStack nested) {
     if (nested != null && nested.tryMarkCancelled()) {
       nested.nextToCancel = nextToCancel;
       nextToCancel = nested;

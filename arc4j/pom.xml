@@ -152,7 +152,8 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <argLine>--enable-native-access=ALL-UNNAMED -Xmx1g</argLine>
+              <!-- A value that the leak log watches takes the slow paths, and would hide the usual ones. -->
+              <argLine>-Darc4j.leaks=off --enable-native-access=ALL-UNNAMED -Xmx1g</argLine>
               <includes>
                 <include>**/*Test.java</include>
               </includes>
@@ -169,7 +170,7 @@
             </goals>
             <configuration>
               <forkCount>2</forkCount>
-              <argLine>-XX:+EnableDynamicAgentLoading --sun-misc-unsafe-memory-access=allow -Xshare:off</argLine>
+              <argLine>-Darc4j.leaks=off -XX:+EnableDynamicAgentLoading --sun-misc-unsafe-memory-access=allow -Xshare:off</argLine>
               <includes>
                 <include>**/*LincheckTest.java</include>
               </includes>
@@ -212,7 +213,7 @@
                 <id>older-java</id>
                 <configuration>
                   <jvm>${older.java}</jvm>
-                  <argLine>-Xmx1g</argLine>
+                  <argLine>-Darc4j.leaks=off -Xmx1g</argLine>
                   <includes>
                     <include>**/*Test.java</include>
                   </includes>
@@ -282,6 +283,7 @@
               <parseSurefireConfig>false</parseSurefireConfig>
               <jvmArgs>
                 <arg>--enable-native-access=ALL-UNNAMED</arg>
+                <arg>-Darc4j.leaks=off</arg>
                 <arg>-Xmx1g</arg>
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+EnableDynamicAgentLoading</arg>
@@ -342,6 +344,7 @@
                   <exclude>io.arc4j.offheap.pool</exclude>
                   <!-- The breaks that CHANGELOG.md lists. -->
                   <exclude>io.arc4j.junit</exclude>
+                  <exclude>io.arc4j.Strong#transfer(io.arc4j.Action)</exclude>
                 </excludes>
                 <!-- It looks for the JDK's classes in Maven's JVM, which may be JDK 17. -->
                 <ignoreMissingClassesByRegularExpressions>

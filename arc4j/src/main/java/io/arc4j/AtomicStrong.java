@@ -1,5 +1,10 @@
 package io.arc4j;
 
+import io.arc4j.internal.trace.Activity;
+import io.arc4j.internal.trace.Tracking;
+
+import io.arc4j.internal.trace.Observer.Trace;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.CleanUp;
@@ -96,16 +101,19 @@ public final class AtomicStrong<T> extends AbstractOwner {
     int reader = current == null ? ReaderSlots.NONE : tryEnter(current);
     ControlBlock<T> object =
         current == null || reader == ReaderSlots.NONE ? incrementCurrent() : current.object;
-    R result;
-    try {
+    Trace running = Tracking.began(Activity.RunningBorrow.class, object);
+R result;
+try {
       result = body.apply(object.ownedValue());
     } catch (Throwable failure) {
-      if (hasCountOnLeaving(reader)) {
+      Tracking.discard(running);
+if (hasCountOnLeaving(reader)) {
         Teardown.releaseAfter(failure, object);
       }
       throw failure;
     }
-    if (hasCountOnLeaving(reader) && object.decrement()) {
+    Tracking.discard(running);
+if (hasCountOnLeaving(reader) && object.decrement()) {
       Results.tearDownBeforeReturning(result, object);
     }
     return result;

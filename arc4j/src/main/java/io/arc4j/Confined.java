@@ -1,5 +1,7 @@
 package io.arc4j;
 
+import io.arc4j.leaks.record.LeakLog;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.CleanUp;
@@ -67,10 +69,15 @@ public final class Confined<T> extends AbstractOwner {
   public static <T> Confined<T> of(@Consumed T value, Deinit<? super T> deinit) {
     T taken = Consuming.take(value, deinit, /* free= */ null);
     try {
-      return taken instanceof AbstractOwner
-          ? holding(Consuming.manage(taken, deinit), taken)
-          : new Confined<>(new Family<>(taken, deinit, /* object= */ null));
-    } catch (RuntimeException | Error failure) {
+  // A value that the leak log watches needs a control block, as one does that holds others.
+  boolean isWatched = LeakLog.chooses(taken.getClass());
+  ControlBlock<T> object = isWatched || taken instanceof AbstractOwner ? Consuming.manage(taken, deinit) : null;
+  var handle = new Confined<T>(new Family<>(taken, object == null ? deinit : null, object));
+  if (isWatched) {
+    LeakLog.watch(requireNonNull(object));
+  }
+  return handle;
+} catch (RuntimeException | Error failure) {
       CleanUp.runAfter(failure, deinit, taken);
       throw failure;
     }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class OwnerAccess extends Owners {
   @Override
   public <T> Strong<T> newHandle(ControlBlock<T> object) {
-    return new Strong<>(object);
+    return Strong.first(object);
   }
 
   @Override
@@ -39,27 +39,25 @@ final class OwnerAccess extends Owners {
 
   @Override
   public boolean needsClosing(AutoCloseable resource) {
-    return !(resource instanceof AbstractOwner own) || own.needsClosing();
-  }
+Object inner = unwrap(resource);
+return inner instanceof AbstractOwner own ? own.needsClosing() : !(inner instanceof Wrapper wrapper && wrapper.hasBeenClosed());
+}
 
   @Override
   public @Nullable Counted targetOf(Object owner) {
-    Object shape = owner instanceof Proxy ? Proxy.getInvocationHandler(owner) : owner;
-    if (shape instanceof AbstractOwner own) {
-      return own.target();
-    } else if (shape instanceof Wrapper wrapper) {
-      return wrapper.target();
-    }
-    OffHeapOwners offHeap = offHeap();
-    return offHeap == null ? null : offHeap.targetOf(owner);
-  }
+Object inner = unwrap(owner);
+if (inner instanceof AbstractOwner own) {
+  return own.target();
+}
+return inner instanceof Wrapper wrapper ? wrapper.target() : null;
+}
 
   @Override
-  public @Nullable Counted ownedBy(Object owner) {
-    Counted target =
-        owner instanceof AbstractOwner own && !own.ownsTarget() ? null : targetOf(owner);
-    return target == null ? null : target.canonical();
-  }
+  public @Nullable Counted ownedBy(AutoCloseable owner) {
+boolean owns = unwrap(owner) instanceof AbstractOwner own ? own.ownsTarget() : needsClosing(owner);
+Counted target = owns ? targetOf(owner) : null;
+return target == null ? null : target.canonical();
+}
 
   @Override
   public boolean isConfined(Object owner) {
@@ -74,4 +72,16 @@ final class OwnerAccess extends Owners {
   public @Nullable Frame contentsOf(Object owner) {
     return owner instanceof Scope scope && !scope.isMoved() ? scope.stack : null;
   }
+
+/** Returns what answers for an object: a proxy's handler, an off-heap owner's handle, or itself. */
+private static Object unwrap(Object owner) {
+  if (owner instanceof AbstractOwner) {
+    return owner;
+  } else if (owner instanceof Proxy) {
+    return Proxy.getInvocationHandler(owner) instanceof Wrapper wrapper ? wrapper : owner;
+  }
+  OffHeapOwners offHeap = offHeap();
+  Strong<?> handle = offHeap == null ? null : offHeap.handleIn(owner);
+  return handle == null ? owner : handle;
+}
 }

@@ -1,5 +1,7 @@
 package io.arc4j;
 
+import io.arc4j.internal.owner.Results;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.CleanUp;
@@ -53,6 +55,53 @@ public final class Scope extends AbstractOwner {
   public static Scope open() {
     return new Scope(new ScopeStack());
   }
+
+/**
+ * Opens a scope, lends it to a body, and closes it. If the body throws, the forks are {@linkplain
+ * #cancel cancelled} first, so that none waits for work that will never come. A fork's failure cancels
+ * no other fork.
+ *
+ * {@snippet class = "io.arc4j.Snippets" region = "scope"}
+ *
+ * @param body borrows the scope
+ * @param <X> what {@code body} throws
+ * @throws X if {@code body} does
+ * @throws DeinitException if the close failed with a checked exception; others pass through
+ */
+public static <X extends Throwable> void run(Action<? super Scope, X> body) throws X {
+  requireNonNull(body, "body");
+  Scope.<@Nullable Void, X>call(scope -> {
+    body.run(scope);
+    return null;
+  });
+}
+
+/**
+ * Opens a scope, lends it to a body, closes it, and returns the body's result. If the body throws, the
+ * forks are {@linkplain #cancel cancelled} first. If only the close fails, a result that is an {@link
+ * Owner} is closed.
+ *
+ * @param body borrows the scope
+ * @param <R> the type of the result
+ * @param <X> what {@code body} throws
+ * @return what {@code body} returned
+ * @throws X if {@code body} does
+ * @throws DeinitException if the close failed with a checked exception; others pass through
+ */
+public static <R extends @Nullable Object, X extends Throwable> R call(Use<? super Scope, ? extends R, X> body) throws X {
+  requireNonNull(body, "body");
+  Scope scope = open();
+  R result;
+  try {
+    result = body.apply(scope);
+  } catch (Throwable failure) {
+    scope.cancelAndCloseAfter(failure);
+    throw failure;
+  }
+  Results.tearDownBeforeReturning(result, scope.release());
+  return result;
+}
+
 
   /**
    * Takes ownership of a resource. If this throws, as it does if the scope is closed, it has closed
@@ -168,6 +217,15 @@ public final class Scope extends AbstractOwner {
     }
     return stack;
   }
+
+/** Ends a scope whose body has failed. That failure carries any later one. */
+void cancelAndCloseAfter(Throwable failure) {
+  if (!isMoved()) {
+    stack.cancel();
+  }
+  Teardown.runAfter(failure, release());
+}
+
 
   /** A scope that is still closing must stay with its owner, so that a cancel reaches its forks. */
   @Override

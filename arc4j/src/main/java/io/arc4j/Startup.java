@@ -1,5 +1,8 @@
 package io.arc4j;
 
+import io.arc4j.internal.Background;
+import io.arc4j.internal.Envelope;
+
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.Log;
 
@@ -19,6 +22,8 @@ final class Startup {
   static {
     try {
       Fields.initialize(Log.class);
+Fields.initialize(Background.class);
+Envelope.initialize();
       closeOneOfEach();
       for (int i = 0; i < TEARDOWNS; i++) {
         Scope.open().close();

@@ -1,5 +1,9 @@
 package io.arc4j;
 
+import io.arc4j.internal.Background;
+import io.arc4j.internal.trace.Activity;
+import io.arc4j.leaks.record.LeakLog;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.CleanUp;
@@ -101,7 +105,16 @@ public final class Strong<T> extends AbstractOwner {
             : null;
   }
 
-  /** Adds an owner to an object, or returns null if its last owner has left. */
+  /** Makes the first handle of a new object, which the leak log may choose to watch. */
+static <T> Strong<T> first(ControlBlock<T> object) {
+  var handle = new Strong<T>(object);
+  if (LeakLog.chooses(object.type())) {
+    LeakLog.watch(object);
+  }
+  return handle;
+}
+
+/** Adds an owner to an object, or returns null if its last owner has left. */
   static <T> @Nullable Strong<T> tryOwn(@Nullable ControlBlock<T> object) {
     if (object == null) {
       return null;
@@ -144,7 +157,7 @@ public final class Strong<T> extends AbstractOwner {
   public static <T> Strong<T> of(@Consumed T value, Deinit<? super T> deinit) {
     T taken = Consuming.take(value, deinit, /* free= */ null);
     try {
-      return new Strong<>(Consuming.manage(taken, deinit));
+      return first(Consuming.manage(taken, deinit));
     } catch (RuntimeException | Error failure) {
       CleanUp.runAfter(failure, deinit, taken);
       throw failure;
@@ -166,7 +179,7 @@ public final class Strong<T> extends AbstractOwner {
       @Consumed T value, Deinit<? super T> deinit, Deinit<? super T> free) {
     T taken = Consuming.take(value, deinit, free);
     try {
-      return new Strong<>(new Managed.TwoPhase<T>(taken, deinit, requireNonNull(free, "free")));
+      return first(new Managed.TwoPhase<T>(taken, deinit, requireNonNull(free, "free")));
     } catch (RuntimeException | Error failure) {
       Consuming.cleanUpAfter(failure, taken, deinit, free);
       throw failure;
@@ -214,7 +227,7 @@ public final class Strong<T> extends AbstractOwner {
       throws X {
     requireNonNull(body, "body");
     Scope scope = Scope.open();
-    Step parts = null; // Set once the scope has been surrendered, after which release() gives null.
+    Step parts = null; // Set once the scope has been surrendered, and can no longer close itself.
     try {
       T value = Misuse.requireResult(body.apply(scope), "body");
       if (value instanceof AutoCloseable && !scope.stack.holds(value)) {
@@ -223,10 +236,10 @@ public final class Strong<T> extends AbstractOwner {
       var object = new Managed<T>(value, /* deinit= */ null);
       Plan.of(object).setParts(scope.stack);
       parts = scope.surrender();
-      return new Strong<>(object);
+return first(object);
     } catch (Throwable failure) {
-      scope.cancel();
-      Teardown.runAfter(failure, parts == null ? scope.release() : parts);
+      scope.cancelAndCloseAfter(failure);
+Teardown.runAfter(failure, parts);
       throw failure;
     }
   }
@@ -264,8 +277,8 @@ public final class Strong<T> extends AbstractOwner {
       throw failure;
     }
     try {
-      return new Strong<>(object);
-    } catch (RuntimeException | Error failure) {
+return first(object);
+} catch (RuntimeException | Error failure) {
       Teardown.releaseAfter(failure, object);
       throw failure;
     }
@@ -318,16 +331,19 @@ public final class Strong<T> extends AbstractOwner {
    * @throws X if {@code body} does
    */
   public <X extends Throwable> void run(Action<? super T, X> body) throws X {
-    requireNonNull(body, "body");
-    increment();
-    try {
-      body.run(object.ownedValue());
-    } catch (Throwable failure) {
-      Teardown.releaseAfter(failure, object);
-      throw failure;
-    }
-    Teardown.release(object);
-  }
+requireNonNull(body, "body");
+increment();
+Trace running = Tracking.began(Activity.RunningBorrow.class, object);
+try {
+  body.run(object.ownedValue());
+} catch (Throwable failure) {
+  Tracking.discard(running);
+  Teardown.releaseAfter(failure, object);
+  throw failure;
+}
+Tracking.discard(running);
+Teardown.release(object);
+}
 
   /**
    * Adds an owner.
@@ -356,42 +372,45 @@ public final class Strong<T> extends AbstractOwner {
     return isOpen() ? tryOwn(object) : null;
   }
 
-  /**
-   * Has an executor run the value's clean-up, for a resource that is bound to a thread or is slow
-   * to close. This {@linkplain #move moves} the handle, and applies to every owner of the object.
-   *
-   * {@snippet class = "io.arc4j.AsyncSnippets" region = "deinitOn"}
-   *
-   * <p>The last close gives the executor one task, and does not wait for it. The task runs the
-   * deinit, then the free if no unowned handle remains, and then releases the parent. A later free
-   * goes to the executor too. Weak handles load null from the last close on. A failure in the task
-   * is logged, and fails {@link Weak#awaitDeinit} and {@link #whenFreed}.
-   *
-   * <p>If the executor refuses the task, the clean-up never runs. The close throws the refusal,
-   * both waits fail with it, the parent stays open, and leak reports name the object. So wait for
-   * {@link #whenFreed} before you shut the executor down, and do not use one that drops tasks
-   * silently.
-   *
-   * @param executor runs the clean-up
-   * @return the new handle
-   * @throws IllegalStateException if the object has an executor already, or is immortal
-   */
-  public Strong<T> deinitOn(Executor executor) {
-    requireNonNull(executor, "executor");
-    if (isOpen() && (object.isImmortal() || Plan.hasExecutor(object))) {
-      throw cannotDefer(object);
-    }
-    Strong<T> moved = move();
-    try {
-      if (!Plan.of(object).trySetExecutor(executor)) {
-        throw cannotDefer(object); // Another owner has just set one.
-      }
-    } catch (RuntimeException | Error failure) {
-      CleanUp.reject(moved, failure);
-      throw failure;
-    }
-    return moved;
-  }
+/**
+ * Has an executor run the value's clean-up, for a resource that is bound to a thread. This {@linkplain
+ * #move moves} the handle, and applies to every owner of the object. Children that are made afterwards
+ * inherit the executor, unless they are given one of their own.
+ *
+ * {@snippet class = "io.arc4j.AsyncSnippets" region = "deinitOn"}
+ *
+ * <p>The last close gives the executor one task, and does not wait for it. The task runs the
+ * deinit, then the free if no unowned handle remains, and then releases the parent. A later free
+ * goes to the executor too. Weak handles load null from the last close on. A failure in the task
+ * is logged, and fails {@link Weak#awaitDeinit} and {@link #whenFreed}.
+ *
+ * <p>The clean-up never runs anywhere else. If the executor refuses the task, the close throws the
+ * refusal, and if it drops the task, that is logged. Either way both waits fail, the parent stays open,
+ * and leak reports name the object. For a close that is merely slow, call {@link #deinitInBackground}.
+ *
+ * @param executor runs the clean-up
+ * @return the new handle
+ * @throws IllegalStateException if the object has been given an executor already, or is immortal
+ */
+public Strong<T> deinitOn(Executor executor) {
+  return defer(requireNonNull(executor, "executor"), /* isInherited= */ true);
+}
+
+/**
+ * Has a new thread run the value's clean-up, for a close that is slow, or that waits for threads which
+ * may be the last owner, as an executor's does. Nothing can refuse that clean-up, and the JVM waits for
+ * it before it ends, unless {@link System#exit} is called.
+ *
+ * {@snippet class = "io.arc4j.AsyncSnippets" region = "deinitInBackground"}
+ *
+ * <p>Children do not inherit this. In every other way it is like {@link #deinitOn}.
+ *
+ * @return the new handle
+ * @throws IllegalStateException if the object has been given an executor already, or is immortal
+ */
+public Strong<T> deinitInBackground() {
+  return defer(Background.EXECUTOR, /* isInherited= */ false);
+}
 
   /**
    * Makes a future that completes when the value's deinit and its free are over. By then a whole
@@ -408,11 +427,11 @@ public final class Strong<T> extends AbstractOwner {
    * @return a new future
    */
   public CompletableFuture<@Nullable Void> whenFreed() {
-    if (object instanceof Managed.Child<T> child && child.isProjection) {
+    if (object instanceof Managed.Projection) {
       // Stops shortenChain from retiring this projection, which would complete the future early.
       object.promote();
     }
-    return object.isImmortal() ? new OwnFuture<>() : use(value -> Plan.of(object).whenFreed());
+    return object.isImmortal() ? new OwnFuture.Notice() : use(value -> Plan.of(object).whenFreed());
   }
 
   /**
@@ -437,28 +456,30 @@ public final class Strong<T> extends AbstractOwner {
     return moved;
   }
 
-  /**
-   * {@linkplain #move Moves} this handle into a sink, and closes it if the sink throws.
-   *
-   * {@snippet class = "io.arc4j.Snippets" region = "transfer"}
-   *
-   * <p>The sink must refuse by throwing. One that returns false, like {@code queue::offer}, leaks
-   * the handle.
-   *
-   * @param sink owns the handle if it returns
-   * @param <X> what {@code sink} throws
-   * @throws X if {@code sink} does
-   */
-  public <X extends Throwable> void transfer(Action<? super Strong<T>, X> sink) throws X {
-    requireNonNull(sink, "sink");
-    Strong<T> moved = Consuming.take(this);
-    try {
-      sink.run(moved);
-    } catch (Throwable failure) {
-      CleanUp.reject(moved, failure);
-      throw failure;
+/**
+ * {@linkplain #move Moves} this handle into a sink, and closes it if the sink returns false or throws.
+ *
+ * {@snippet class = "io.arc4j.Snippets" region = "offerTo"}
+ *
+ * @param sink owns the handle if it returns true
+ * @param <X> what {@code sink} throws
+ * @return what {@code sink} returned
+ * @throws X if {@code sink} does
+ */
+public <X extends Throwable> boolean offerTo(Use<? super Strong<T>, Boolean, X> sink) throws X {
+  requireNonNull(sink, "sink");
+  Strong<T> moved = Consuming.take(this);
+  try {
+    if (Misuse.requireResult(sink.apply(moved), "sink")) {
+      return true;
     }
+  } catch (Throwable failure) {
+    CleanUp.reject(moved, failure);
+    throw failure;
   }
+  moved.close();
+  return false;
+}
 
   /**
    * Opens a resource that depends on this one. The child has counts of its own, and holds one count
@@ -675,7 +696,23 @@ public final class Strong<T> extends AbstractOwner {
     return isOpen();
   }
 
-  private void increment() {
+  private Strong<T> defer(Executor executor, boolean isInherited) {
+  if (isOpen() && (object.isImmortal() || Plan.hasOwnExecutor(object))) {
+    throw cannotDefer(object);
+  }
+  Strong<T> moved = move();
+  try {
+    if (!Plan.of(object).trySetExecutor(executor, isInherited)) {
+      throw cannotDefer(object); // Another owner has just set one.
+    }
+  } catch (RuntimeException | Error failure) {
+    CleanUp.reject(moved, failure);
+    throw failure;
+  }
+  return moved;
+}
+
+private void increment() {
     if (!isOpen() || !object.tryIncrement()) {
       throw closed(object, trace);
     }
@@ -762,9 +799,9 @@ public final class Strong<T> extends AbstractOwner {
         link.shortenChain();
       }
       value = Misuse.requireResult(open.apply(object.ownedValue()), parameter);
-      var child = new Managed.Child<C>(value, deinit, object);
+      Managed<C> child = Managed.Child.of(value, deinit, object);
       Consuming.closeWithoutRecursion(child, value);
-      return new Strong<>(child);
+      return deinit == null ? new Strong<>(child) : first(child);
     } catch (Throwable failure) {
       if (value != null) {
         CleanUp.runAfter(failure, deinit, value);
@@ -779,7 +816,7 @@ public final class Strong<T> extends AbstractOwner {
         Misuse.name(Strong.class, object.type())
             + (object.isImmortal()
                 ? " is immortal, and has no deinit to give to an executor."
-                : " has an executor already. Call deinitOn() once, where the object is made."));
+                : " has an executor already. Choose one once, where the object is made."));
   }
 
   private static IllegalStateException closed(ControlBlock<?> object, @Nullable Trace trace) {

@@ -1,5 +1,7 @@
 package io.arc4j;
 
+import java.io.Writer;
+
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -33,6 +35,14 @@ public final class AsyncSnippets {
     // @end
     return shared;
   }
+
+static Strong<Writer> deinitInBackground(Path log) throws IOException {
+  // @start region="deinitInBackground"
+  Strong<Writer> writer = Strong.<Writer>of(Files.newBufferedWriter(log)).deinitInBackground();
+  // @end
+  return writer;
+}
+
 
   static void whenFreed(Strong<FileChannel> file, Path path) throws Exception {
     // @start region="whenFreed"

@@ -279,12 +279,12 @@ class HandoffTest {
   @Test
   void aTransferInterruptedWhileItBlocksClosesTheHandle() {
     var queue = new SynchronousQueue<Strong<Probe>>();
-    var transfer =
-        new FutureTask<>(() -> catchThrowable(() -> Strong.of(probe).transfer(queue::put)));
+    var offer =
+        new FutureTask<>(() -> catchThrowable(() -> Strong.of(probe).offerTo(moved -> queue.offer(moved, 1, TimeUnit.DAYS))));
 
-    startUntilBlocked(transfer).interrupt();
+    startUntilBlocked(offer).interrupt();
 
-    assertThat(join(transfer)).isInstanceOf(InterruptedException.class);
+    assertThat(join(offer)).isInstanceOf(InterruptedException.class);
     probe.assertClosedOnce();
   }
 

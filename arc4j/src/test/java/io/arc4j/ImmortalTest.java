@@ -24,7 +24,7 @@ class ImmortalTest {
           for (int i = 0; i < 3; i++) {
             immortal.close();
             immortal.move().close();
-            immortal.transfer(Strong::close);
+            immortal.offerTo(moved -> false);
             Strong.of(immortal).close();
             immortal.retain().close();
             immortal.confine().close();

@@ -53,12 +53,22 @@ final class Snippets {
     // @end
   }
 
-  static void transfer(Strong<FileChannel> file, BlockingQueue<Strong<FileChannel>> queue)
-      throws InterruptedException {
-    // @start region="transfer"
-    file.retain().transfer(queue::put);
-    // @end
+static boolean offerTo(Strong<FileChannel> file, BlockingQueue<Strong<FileChannel>> queue) {
+  // @start region="offerTo"
+  boolean isQueued = file.retain().offerTo(queue::offer);
+  // @end
+  return isQueued;
+}
+
+
+
+static void invalidate(SharedMap<Path, FileChannel> files, Path path, Strong<FileChannel> file) {
+  // @start region="invalidate"
+  if (!file.get().isOpen()) {
+    files.invalidate(path, file); // The next acquire opens the file again.
   }
+  // @end
+}
 
   static Strong<PreparedStatement> child(Strong<Connection> database) throws SQLException {
     // @start region="child"
@@ -137,11 +147,11 @@ final class Snippets {
   @SuppressWarnings("FutureReturnValueIgnored")
   static void scope(Path from, Path to) throws IOException {
     // @start region="scope"
-    try (Scope scope = Scope.open()) {
+    Scope.run(scope -> {
       InputStream in = scope.own(Files.newInputStream(from));
       OutputStream out = scope.own(Files.newOutputStream(to));
       scope.fork(() -> in.transferTo(out));
-    } // Waits for the copy, closes out, closes in, and throws if any of them failed.
+    }); // Waits for the copy, closes out, closes in, and throws if any of them failed.
     // @end
   }
 
@@ -183,9 +193,7 @@ final class Snippets {
   record Copy(Strong<FileChannel> from, Strong<FileChannel> to) implements Owner {
     @Override
     public void close() {
-      try (from) {
-        to.close();
-      }
+      Owner.closeAll(from, to);
     }
   }
 

@@ -1,5 +1,7 @@
 package io.arc4j;
 
+import java.util.concurrent.SynchronousQueue;
+
 import static io.arc4j.RefCounts.State.DEAD;
 import static io.arc4j.RefCounts.State.DEINITED;
 import static io.arc4j.RefCounts.State.DEINITING;
@@ -121,7 +123,7 @@ public abstract class StrongContract<T> {
             closed::confine,
             () -> closed.use(unused -> probe.use()),
             () -> closed.run(unused -> probe.use()),
-            () -> closed.transfer(unused -> probe.use()),
+            () -> closed.offerTo(unused -> probe.use() != null),
             () -> closed.child(unused -> new Probe()),
             () -> closed.child(unused -> "child", unused -> {}),
             () -> closed.project(unused -> "part"),
@@ -151,7 +153,7 @@ public abstract class StrongContract<T> {
     try (Strong<T> handle = create()) {
       assertThatNullPointerException().isThrownBy(() -> handle.use(null)).withMessage("body");
       assertThatNullPointerException().isThrownBy(() -> handle.run(null)).withMessage("body");
-      assertThatNullPointerException().isThrownBy(() -> handle.transfer(null)).withMessage("sink");
+      assertThatNullPointerException().isThrownBy(() -> handle.offerTo(null)).withMessage("sink");
       assertThatNullPointerException().isThrownBy(() -> handle.child(null)).withMessage("open");
       assertThatNullPointerException().isThrownBy(() -> handle.project(null)).withMessage("part");
       assertThatNullPointerException().isThrownBy(() -> handle.as(null)).withMessage("type");
@@ -179,10 +181,10 @@ public abstract class StrongContract<T> {
   }
 
   @Test
-  void transferGivesTheSinkAnOpenHandle() {
+  void offerToGivesTheSinkAnOpenHandle() {
     List<Strong<T>> sink = new ArrayList<>();
     try (Strong<T> handle = create()) {
-      handle.transfer(sink::add);
+      handle.offerTo(sink::add);
       assertThat(handle.isOpen()).isFalse();
     }
     probe.assertOpen();
@@ -190,14 +192,21 @@ public abstract class StrongContract<T> {
     probe.assertClosedOnce();
   }
 
+@Test
+void offerToClosesWhatAFullQueueWillNotTake() {
+  assertThat(create().offerTo(new SynchronousQueue<Strong<T>>()::offer)).isFalse();
+  probe.assertClosedOnce();
+}
+
+
   @Test
-  void transferClosesWhatTheSinkRefuses() {
+  void offerToClosesWhatTheSinkRefuses() {
     var refusal = new IOException("full");
     var deinitFailure = new IllegalStateException("deinit");
     Strong<T> handle = failingWith(deinitFailure);
 
     assertThatThrownBy(() ->
-            handle.transfer(unused -> {
+            handle.offerTo(unused -> {
               throw refusal;
             }))
         .isSameAs(refusal)

@@ -18,7 +18,7 @@ public class Queues extends Defaults {
   /** With a move, as for any handle that may leave its thread. */
   @Benchmark
   public Object arrayBlockingQueue() throws InterruptedException {
-    shared.retain().transfer(plain::put);
+    shared.retain().offerTo(plain::offer);
     try (Strong<Resource> taken = plain.take()) {
       return taken.get().read();
     }

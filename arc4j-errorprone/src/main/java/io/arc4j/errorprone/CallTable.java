@@ -81,7 +81,7 @@ final class CallTable {
   private static final List<Row> ROWS =
       List.of(
           // The library
-          row(HANDLES, "close|move|transfer|deinitOn", Effect.ENDS_RECEIVER),
+          row(HANDLES, "close|move|offerTo|deinitOn|deinitInBackground", Effect.ENDS_RECEIVER),
           row(HANDLES, "retain|tryRetain|child|project|as|confine|share", Effect.ADDS_OWNER),
           row(
               ".*",

@@ -172,12 +172,7 @@ final class Calls {
     if (argument instanceof ExplicitThisNode && !has(call, Effect.LOOKS)) {
       fields.forget(world);
     }
-    if (tree instanceof MemberReferenceTree sink
-        && Contract.isLibrary(call.method(), "transfer")
-        && contract.table.has(getSymbol(sink), Effect.STORES_IF_TRUE)
-        && !summaries.isUnbounded(sink.getQualifierExpression())) {
-      effects.report(world, Mistake.REFUSING_SINK, /* isBasic= */ false, sink, effects.quote(sink));
-    }
+    
     if (!(value instanceof Cell cell) || tree == null) {
       return;
     }

@@ -15,10 +15,6 @@ enum Mistake {
       Check.LEAK,
       "%s is put in %s, and nothing takes it out to close it. Close each element when you are done,"
           + " or keep them in a Scope."),
-  REFUSING_SINK(
-      Check.LEAK,
-      "%s can refuse the handle by returning false, and it then leaks. Use an OwningQueue, or a"
-          + " sink that throws."),
   UNKNOWN_SINK(
       Check.LEAK,
       "%s is passed to %s, which does not say who closes it. Mark that parameter @Consumed, or"

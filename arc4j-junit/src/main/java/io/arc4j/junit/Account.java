@@ -1,5 +1,8 @@
 package io.arc4j.junit;
 
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+
 import static java.util.stream.Collectors.joining;
 
 import io.arc4j.leaks.LeakReport;
@@ -22,11 +25,15 @@ import org.junit.platform.commons.support.AnnotationSupport;
 final class Account implements AutoCloseable, ExtensionContext.Store.CloseableResource {
   private static final Namespace NAMESPACE = Namespace.create(Account.class);
 
-  // How many of these accounts' trackers are following each thread.
+  // While tests run in parallel: how many accounts are following each thread.
   private static final ThreadLocal<AtomicInteger> DEPTH =
       ThreadLocal.withInitial(AtomicInteger::new);
 
-  private final boolean isExempt;
+  // How long other threads get to close what is open.
+private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+private final boolean isExempt;
+private final @Nullable Turns turns;
 
   // JUnit closes such fields only after the last callback that an extension gets.
   private final boolean hasAutoCloseFields;
@@ -40,7 +47,8 @@ final class Account implements AutoCloseable, ExtensionContext.Store.CloseableRe
   private volatile boolean hasRun;
 
   Account(ExtensionContext context, Class<? extends Annotation> exemption) {
-    List<ExtensionContext> levels = new ArrayList<>(List.of(context));
+    turns = Turns.of(context);
+List<ExtensionContext> levels = new ArrayList<>(List.of(context));
     for (int i = 0; i < levels.size(); i++) {
       levels.get(i).getParent().ifPresent(levels::add);
     }
@@ -66,21 +74,21 @@ final class Account implements AutoCloseable, ExtensionContext.Store.CloseableRe
     return isExempt;
   }
 
-  /** Follows this thread's work for the length of one call. */
+  /** Follows handles for the length of one call. */
   <T> T follow(Invocation<T> invocation) throws Throwable {
     try (Following unused = begin()) {
       return invocation.proceed();
     }
   }
 
-  /** Follows this thread's work until the end. */
+  /** Follows handles until the end. */
   void start() {
     if (started == null) {
       started = begin();
     }
   }
 
-  /** Follows this thread's work until JUnit is done with another context. */
+  /** Follows handles until JUnit is done with another context. */
   void followDuring(ExtensionContext other) {
     hasRun = true;
     other.getStore(NAMESPACE).put(this, begin());
@@ -88,30 +96,61 @@ final class Account implements AutoCloseable, ExtensionContext.Store.CloseableRe
 
   void end() {
     hasRun = true;
-    stop();
-    if (!hasAutoCloseFields) {
-      close();
-    }
+stop();
+if (!hasAutoCloseFields) {
+  close();
+}
   }
 
   /** Throws if there is a leak, the first time. */
   @Override
   public void close() {
     stop();
-    String leaks =
-        trackers.stream()
-            .map(LeakTracker::report)
-            .filter(report -> !report.isEmpty())
-            .map(LeakReport::toString)
-            .collect(joining("\n"));
-    trackers.clear();
-    if (hasRun && !leaks.isEmpty()) {
-      throw new AssertionError(leaks);
-    }
+    String leaks = hasRun ? awaitCloses() : "";
+trackers.clear();
+if (!leaks.isEmpty()) {
+  throw new AssertionError(leaks);
+}
+}
+
+/** Follows every thread between a class's tests, if those run one at a time. */
+void startBetweenTests() {
+  if (turns != null) {
+    start();
   }
+}
+
+/** Returns the leaks, once there are none or other threads have had their time. */
+private String awaitCloses() {
+  long deadline = System.nanoTime() + PATIENCE.toNanos();
+  boolean wasInterrupted = Thread.interrupted();
+  String leaks = describeLeaks();
+  for (long pause = 1_000_000; !leaks.isEmpty() && deadline - System.nanoTime() > 0; pause *= 2) {
+    LockSupport.parkNanos(Math.min(pause, deadline - System.nanoTime()));
+    wasInterrupted |= Thread.interrupted();
+    leaks = describeLeaks();
+  }
+  if (wasInterrupted) {
+    Thread.currentThread().interrupt();
+  }
+  return leaks;
+}
+
+private String describeLeaks() {
+  return trackers.stream().map(LeakTracker::report).filter(report -> !report.isEmpty()).map(LeakReport::toString).collect(joining("\n"));
+}
+
+private void keepUnlessEmpty(LeakTracker ended) {
+  if (!ended.report().isEmpty()) {
+    trackers.add(ended);
+  }
+}
 
   private Following begin() {
-    AtomicInteger depth = DEPTH.get();
+    if (turns != null) {
+  return new Following(turns.take(isExempt ? null : this::keepUnlessEmpty));
+}
+AtomicInteger depth = DEPTH.get();
     if (isExempt && depth.get() == 0) {
       return new Following(() -> {});
     }
@@ -144,4 +183,14 @@ final class Account implements AutoCloseable, ExtensionContext.Store.CloseableRe
       stop.run();
     }
   }
+
+/** Runs a class's initialiser. Its constants may stay open, and are nobody's leaks. */
+void initialize(Class<?> type) throws ClassNotFoundException {
+  Runnable stop = turns == null ? LeakTracker.startHere()::close : turns.take(/* taker= */ null);
+  try {
+    Class.forName(type.getName(), /* initialize= */ true, type.getClassLoader());
+  } finally {
+    stop.run();
+  }
+}
 }

@@ -29,14 +29,13 @@ import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
  *
  * {@snippet class = "io.arc4j.junit.Snippets" region = "junit"}
  *
- * <p>A test answers for the handles taken by its instance's constructor, its {@code @BeforeEach}
- * and {@code @AfterEach} methods and its body, and by threads, forks and {@code Handoff} tasks that
- * those start. They must be closed by the time it ends. A class answers for those taken while its
- * {@code @BeforeAll} and {@code @AfterAll} methods run, and by the sources of its parameterized
- * tests, such as a {@code @MethodSource}. Tests may run in parallel.
+ * <p>A test answers for the handles that any thread takes while it runs: from its instance's constructor
+ * to its {@code @AfterEach} methods. Its class answers for all others, such as those of its {@code
+ * @BeforeAll} methods and of a {@code @MethodSource}. Other threads get up to two seconds to close what
+ * is still open.
  *
- * <p>A plain task on an executor goes by the thread that runs it, and so belongs to the test that
- * started that thread, or to none. Give tasks to a shared executor through {@code Handoff}.
+ * <p>If JUnit's parallel execution is on, a test answers only for its own thread, and for the threads,
+ * forks and {@code Handoff} tasks that it starts.
  */
 public final class LeakCheck
     implements BeforeAllCallback,
@@ -77,13 +76,10 @@ public final class LeakCheck
 
   @Override
   public void beforeAll(ExtensionContext context) throws ClassNotFoundException {
-    Class<?> type = context.getRequiredTestClass();
-
-    // Or the class's constants would be blamed on whichever test first made an instance.
-    try (LeakTracker unused = LeakTracker.startHere()) {
-      Class.forName(type.getName(), /* initialize= */ true, type.getClassLoader());
-    }
-  }
+Account account = account(context);
+account.initialize(context.getRequiredTestClass());
+account.startBetweenTests();
+}
 
   @Override
   public <T> T interceptTestClassConstructor(

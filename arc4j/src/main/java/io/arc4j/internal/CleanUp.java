@@ -20,6 +20,7 @@ public final class CleanUp {
     }
     Throwable thrown = null;
     int hidden = Interrupts.hide();
+Trampoline deepened = Trampoline.allowDeeper();
     try {
       if (step == CLOSE) {
         ((AutoCloseable) value).close(); // The usual case, with one virtual call and not two.
@@ -29,7 +30,8 @@ public final class CleanUp {
     } catch (Throwable e) {
       thrown = e;
     }
-    Interrupts.restore(hidden, thrown);
+    Trampoline.restore(deepened);
+Interrupts.restore(hidden, thrown);
     return thrown;
   }
 
@@ -49,6 +51,13 @@ public final class CleanUp {
       Suppression.add(failure, later);
     }
   }
+
+/** Closes a resource, if there is one. Returns its failure, unchecked. */
+public static @Nullable Throwable tryClose(@Consumed @Nullable AutoCloseable resource) {
+  Throwable thrown = resource == null ? null : attempt(CLOSE, resource);
+  return resource == null || thrown == null ? null : unchecked(thrown, resource.getClass());
+}
+
 
   /** Closes a resource, if there is one, that a call cannot keep. Returns the reason to throw. */
   public static <X extends Throwable> X reject(

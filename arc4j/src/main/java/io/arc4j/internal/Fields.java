@@ -15,7 +15,7 @@ public final class Fields {
     }
   }
 
-  /** Runs the static initialiser of one of the library's public classes, unless it has run. */
+  /** Runs the static initialiser of a class of the library's, unless it has run. */
   public static void initialize(Class<?> type) {
     try {
       MethodHandles.lookup().ensureInitialized(type);

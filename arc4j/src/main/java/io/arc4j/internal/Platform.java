@@ -6,11 +6,14 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.util.concurrent.ThreadFactory;
 
-/** Everything that differs between Java 17 and Java 21, as constants that the JIT folds. */
+/** Everything that differs between Java versions, as constants that the JIT folds. */
 public final class Platform {
   private static final boolean IS_21 = Runtime.version().feature() >= 21;
 
-  private static final MethodHandle THREAD_ID;
+  /** Before Java 25, checksums, compressors and asynchronous channels refuse a shared arena's buffers. */
+public static final boolean TAKES_SHARED_BUFFERS = Runtime.version().feature() >= 25;
+
+private static final MethodHandle THREAD_ID;
   private static final MethodHandle NEW_WRONG_THREAD;
   private static final ThreadFactory FORK_THREADS;
 

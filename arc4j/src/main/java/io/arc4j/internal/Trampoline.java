@@ -1,7 +1,5 @@
 package io.arc4j.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -10,19 +8,27 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Bounds the depth of callbacks that set one another off, as the futures of a long chain do. The
- * first few nest as usual. A deeper one runs when the one that set it off has returned.
+ * first few nest as usual. A deeper one is deferred until the one that set it off has returned.
+ *
+ * <p>Nobody must wait for a callback that their own thread has deferred. So the library's waits first
+ * {@linkplain #catchUp catch up}, and a deinit or a task, which may wait for anything, is given {@linkplain
+ * #allowDeeper another level}.
  */
 public final class Trampoline {
-  private static final int MAX_DEPTH = 16;
+  private static final int USUAL_LIMIT = 16;
+
+  // A chain that runs through a deinit at every link must not overflow the stack either.
+  private static final int HARD_LIMIT = 64;
 
   // Set only during a run, so that an idle thread keeps nothing.
   private static final ThreadLocal<@Nullable Trampoline> CURRENT = new ThreadLocal<>();
 
-  // How many threads are at the greatest depth. While none is, isFull touches no thread's map.
-  private static final AtomicInteger FULL = new AtomicInteger();
+  // How many threads have reached the usual limit. While none has, nobody looks in a thread's map.
+  private static final AtomicInteger DEEP = new AtomicInteger();
 
   private final Queue<Runnable> deferred = new ArrayDeque<>(0);
   private int depth;
+  private int limit = USUAL_LIMIT;
 
   private Trampoline() {}
 
@@ -52,51 +58,55 @@ public final class Trampoline {
     }
   }
 
-  /** Tells whether {@link #run} would defer a callback. */
-  public static boolean isFull() {
-    Trampoline current = FULL.get() == 0 ? null : CURRENT.get();
-    return current != null && current.depth == MAX_DEPTH;
-  }
-
-  /** Lets callbacks nest afresh, until {@link #resume}, for code that may wait for them. */
-  public static @Nullable Trampoline suspend() {
-    if (!isFull()) {
+  /**
+   * Makes sure that the callbacks which the caller sets off have run by the time that it goes on.
+   *
+   * @return what to pass to {@link #restore}
+   */
+  public static @Nullable Trampoline allowDeeper() {
+    Trampoline full = ifFull();
+    if (full == null || full.limit == HARD_LIMIT) {
       return null;
     }
-    Trampoline suspended = requireNonNull(CURRENT.get());
-    CURRENT.remove();
-    return suspended;
+    full.limit++;
+    return full;
   }
 
-  public static void resume(@Nullable Trampoline suspended) {
-    if (suspended != null) {
-      CURRENT.set(suspended);
+  public static void restore(@Nullable Trampoline deepened) {
+    if (deepened != null) {
+      deepened.limit--;
     }
   }
 
-  /** Runs the deferred callbacks, for a caller that is about to wait for one. */
+  /** Runs this thread's deferred callbacks, for a caller that is about to wait. */
   public static void catchUp() {
-    if (isFull()) {
-      requireNonNull(CURRENT.get()).runDeferred();
+    Trampoline current = DEEP.get() == 0 ? null : CURRENT.get();
+    if (current != null) {
+      current.runDeferred();
     }
+  }
+
+  private static @Nullable Trampoline ifFull() {
+    Trampoline current = DEEP.get() == 0 ? null : CURRENT.get();
+    return current != null && current.depth == current.limit ? current : null;
   }
 
   private void nest(Runnable callback) {
-    if (depth == MAX_DEPTH) {
+    if (depth == limit) {
       deferred.add(callback);
       return;
     }
-    boolean isFull = ++depth == MAX_DEPTH;
+    boolean becomesDeep = ++depth == USUAL_LIMIT;
     try {
-      if (isFull) {
-        FULL.incrementAndGet();
+      if (becomesDeep) {
+        DEEP.incrementAndGet();
       }
       runOrLog(callback);
       runDeferred();
     } finally {
       depth--;
-      if (isFull) {
-        FULL.decrementAndGet();
+      if (becomesDeep) {
+        DEEP.decrementAndGet();
       }
     }
   }

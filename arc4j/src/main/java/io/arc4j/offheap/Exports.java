@@ -22,28 +22,21 @@ final class Exports {
 
   private static final ConcurrentHashMap<Long, Entry> ENTRIES = new ConcurrentHashMap<>();
 
-  // A variable, so that Java's calls can hold the header while C makes its last release. Its value
-  // is a handle to the exported object, and owns that and the header.
-  private record Entry(AtomicStrong<Strong<?>> export, long rises) {}
+  // A variable, so that Java's calls can hold the header while C makes its last release.
+  private record Entry(AtomicStrong<Export> export, long rises) {}
 
   private Exports() {}
 
   /** Gives C one count of a pointer. */
-  static MemorySegment add(
-      long pointer, Strong<?> target, @Nullable Strong<Block> header, MemorySegment lastRelease) {
+  static MemorySegment add(Strong<Export> exported, MemorySegment lastRelease) {
+long pointer = exported.get().pointer();
     MemorySegment result = MemorySegment.ofAddress(pointer);
     Long key = pointer;
     var counts = new ExportHeader(pointer);
-    var export = new AtomicStrong<Strong<?>>();
+    var export = new AtomicStrong<Export>();
     Entry entered = null;
     try {
-      export.store(
-          Strong.<Strong<?>, RuntimeException>build(parts -> {
-            if (header != null) {
-              parts.own(header.retain());
-            }
-            return parts.own(target.retain());
-          }));
+      export.store(exported.retain());
       var fresh = new Entry(export, 1);
       entered =
           ENTRIES.compute(
@@ -77,14 +70,14 @@ final class Exports {
   }
 
   static Strong<?> load(long pointer) {
-    try (Strong<Strong<?>> export = find(pointer)) {
-      return export.get().retain();
+    try (Strong<Export> export = find(pointer)) {
+      return export.get().load();
     }
   }
 
   /** Retains or releases on C's behalf. */
   static void adjust(long pointer, int delta) {
-    try (Strong<Strong<?>> _ = find(pointer)) {
+    try (Strong<Export> _ = find(pointer)) {
       long before = new ExportHeader(pointer).getAndAddIfHeld(delta);
       if (before == 0) {
         throw notExported(pointer);
@@ -116,9 +109,9 @@ final class Exports {
     }
   }
 
-  private static Strong<Strong<?>> find(long pointer) {
+  private static Strong<Export> find(long pointer) {
     Entry entry = ENTRIES.get(pointer);
-    Strong<Strong<?>> export = entry == null ? null : entry.export.load();
+    Strong<Export> export = entry == null ? null : entry.export.load();
     if (export == null) {
       throw notExported(pointer);
     }

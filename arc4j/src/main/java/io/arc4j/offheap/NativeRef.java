@@ -31,9 +31,9 @@ public final class NativeRef {
   public static MemorySegment export(Strong<?> handle) {
     MemorySegment lastRelease = prepare();
     requireNonNull(handle, "handle");
-    try (Strong<Block> header = OffHeap.unlimited().allocate(0)) {
-      return Exports.add(header.get().address(), handle, header, lastRelease);
-    }
+    try (Strong<Export> export = Export.opaque(handle)) {
+return Exports.add(export, lastRelease);
+}
   }
 
   /**
@@ -52,7 +52,9 @@ public final class NativeRef {
             "exportData() needs a whole block from allocate(): others have no room for a header."
                 + " Use export() for an opaque pointer.");
       }
-      return Exports.add(target.get().address(), target, /* header= */ null, lastRelease);
+      try (Strong<Export> export = Export.at(target.get().address(), target)) {
+return Exports.add(export, lastRelease);
+}
     }
   }
 

@@ -55,10 +55,10 @@ final class NativeStartup {
         Thread.ofPlatform().name("arc4j").inheritInheritableThreadLocals(false).unstarted(() -> {});
 
     @Override
-    public @Nullable Counted targetOf(Object owner) {
+    public @Nullable Strong<?> handleIn(Object owner) {
       return switch (owner) {
-        case View view -> Owners.get().targetOf(view.owner());
-        case NativeStack stack -> Owners.get().targetOf(stack.owner());
+        case View view -> view.owner();
+        case NativeStack stack -> stack.owner();
         default -> null;
       };
     }

@@ -1,5 +1,7 @@
 package io.arc4j.offheap;
 
+import io.arc4j.internal.Envelope;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -118,9 +120,9 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
   }
 
   /** A request that completes a future. */
-  static final class Promised extends Request implements Runnable {
+  static final class Promised extends Request implements Envelope.Job {
     private final CompletableFuture<Strong<Block>> future = new Promise(this);
-    private final Executor executor;
+    private @Nullable Executor executor; // Until it has the job, which must not keep it alive.
     private final @Nullable Object account = Tracking.account();
 
     Promised(Allocator allocator, long bytes, Executor executor) {
@@ -137,15 +139,15 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
 
     @Override
     void notifyOutcome() {
-      int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
-      try {
-        executor.execute(this);
-      } catch (RuntimeException | Error refusal) {
-        future.completeExceptionally(refusal);
-      } finally {
-        Interrupts.restore(hidden, /* thrown= */ null);
-      }
-    }
+Executor chosen = requireNonNull(executor);
+executor = null;
+int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
+Throwable refusal = Envelope.send(chosen, this);
+Interrupts.restore(hidden, /* thrown= */ null);
+if (refusal != null) {
+  future.completeExceptionally(refusal);
+}
+}
 
     @Override
     public void run() {
@@ -156,6 +158,12 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
         Tracking.switchAccount(previous);
       }
     }
+
+@Override
+public void drop(RuntimeException reason) {
+future.completeExceptionally(reason);
+}
+
 
     private void deliver() {
       try (Strong<Block> block = claim()) {

@@ -52,10 +52,8 @@ final class Upcalls {
 
     var fresh = new Upcalls();
     // An export and its release, to initialise and link all that they need.
-    try (Strong<Block> header = OffHeap.unlimited().allocate(0)) {
-      long pointer = header.get().address();
-      Exports.add(pointer, header, /* header= */ null, fresh.lastRelease);
-      Exports.adjust(pointer, -1);
+    try (Strong<Export> export = Export.opaque(Strong.immortal(""))) {
+Exports.adjust(Exports.add(export, fresh.lastRelease).address(), -1);
     }
     synchronized (Upcalls.class) {
       Upcalls winner = requireNonNullElse(instance, fresh);

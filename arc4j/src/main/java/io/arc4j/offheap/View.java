@@ -1,5 +1,7 @@
 package io.arc4j.offheap;
 
+import io.arc4j.internal.Platform;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Borrowed;
@@ -99,7 +101,7 @@ public final class View implements Owner {
    * @return the view
    */
   public static View unchecked(Strong<Block> block) {
-    if (Tracking.followsAll()) {
+    if (Platform.TAKES_SHARED_BUFFERS && Tracking.followsAll()) {
       return shared(block);
     }
     Block of = requireNonNull(block, "block").get();

@@ -129,7 +129,7 @@ final class Workload implements AutoCloseable {
       switch (random.nextInt(12)) {
         case 0 -> watches.get(random.nextInt(SLOTS)).store(mine);
         case 1 -> mine.child(parent -> census.new Thing(parent)).close();
-        case 2 -> mine.project(Thing::use).transfer(Strong::close);
+        case 2 -> mine.project(Thing::use).offerTo(_ -> false);
         case 3 -> {
           try (Unowned<Thing> unowned = mine.unowned()) {
             unowned.load().close();
@@ -139,7 +139,7 @@ final class Workload implements AutoCloseable {
         case 4 -> {
           try (Confined<Thing> confined = mine.confine()) {
             mine.close();
-            confined.share().transfer(things.get(slot)::store);
+            things.get(slot).store(confined.share());
           }
         }
         case 5 -> build(mine).close();

@@ -1,29 +1,29 @@
 package io.arc4j.internal.count;
 
+import io.arc4j.internal.Envelope;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.Log;
+import io.arc4j.internal.Suppression;
 import io.arc4j.internal.Trampoline;
 import io.arc4j.internal.trace.Tracking;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A step that gives one piece of clean-up to an executor. It is used once. */
-final class Handover extends Frame implements Runnable {
+final class Handover extends Frame implements Envelope.Job {
   private final Executor executor;
-  private final Runnable work;
+  private final BiConsumer<Handover, @Nullable Throwable> work;
   private final Consumer<Throwable> onRefusal;
-
-  // The run and the refusal each try for this, as an executor may throw and still run the task.
-  private final AtomicInteger claims = new AtomicInteger();
 
   private boolean isOffered;
   private @Nullable Object account;
 
   Handover(Executor executor, Runnable work, Consumer<Throwable> onRefusal) {
     this.executor = executor;
-    this.work = work;
+    this.work = (self, none) -> self.runOnAccount(work);
     this.onRefusal = onRefusal;
   }
 
@@ -35,37 +35,34 @@ final class Handover extends Frame implements Runnable {
   @Override
   protected @Nullable Step closePart() {
     isOffered = true;
-    if (Trampoline.isFull()) {
-      Trampoline.run(this::offer); // The executors of a chain of children run their tasks inline.
-    } else {
-      offer();
+    account = Tracking.account();
+    int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
+    Throwable refusal = Envelope.send(executor, this);
+    Interrupts.restore(hidden, /* thrown= */ null);
+    if (refusal == null) {
+      return null;
     }
-    return null;
+    onRefusal.accept(refusal);
+    throw Suppression.isUnchecked(refusal) ? Suppression.rethrow(refusal) : new RejectedExecutionException(refusal);
   }
 
-  private void offer() {
-    int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
-    try {
-      account = Tracking.account();
-      executor.execute(this);
-    } catch (RuntimeException | Error refusal) {
-      if (claims.getAndIncrement() == 0) {
-        onRefusal.accept(refusal);
-      }
-      throw refusal;
-    } finally {
-      Interrupts.restore(hidden, /* thrown= */ null);
-    }
+  /** The executors of a long chain of values may all run their tasks inline. */
+  @Override
+  public void run() {
+    Trampoline.run(work, this, /* failure= */ null);
   }
 
   @Override
-  public void run() {
-    if (claims.getAndIncrement() != 0) {
-      return;
-    }
+  public void drop(RuntimeException reason) {
+    var refusal = new RejectedExecutionException("The executor of deinitOn() dropped a clean-up, which will never run.", reason);
+    Log.unclaimed(refusal);
+    runOnAccount(() -> onRefusal.accept(refusal));
+  }
+
+  private void runOnAccount(Runnable action) {
     Object previous = Tracking.switchAccount(account);
     try {
-      work.run();
+      action.run();
     } catch (RuntimeException | Error failure) {
       Log.unclaimed(failure);
     } finally {

@@ -1,5 +1,12 @@
 package io.arc4j.internal.count;
 
+import io.arc4j.internal.NotOwned;
+import io.arc4j.internal.trace.Activity;
+import io.arc4j.internal.trace.Tracking;
+import java.util.concurrent.Executor;
+
+import io.arc4j.internal.trace.Observer.Trace;
+
 import io.arc4j.Deinit;
 import io.arc4j.internal.CleanUp;
 import java.util.concurrent.ThreadLocalRandom;
@@ -43,7 +50,10 @@ public sealed class Managed<T> extends ControlBlock<T> {
   protected final @Nullable Throwable deinit(T value) {
     var deinit = (Deinit<? super T>) deinitThenType;
     deinitThenType = value.getClass();
-    return CleanUp.attempt(deinit, value);
+    Trace running = deinit == null ? null : Tracking.began(Activity.RunningDeinit.class, this);
+Throwable thrown = CleanUp.attempt(deinit, value);
+Tracking.discard(running);
+return thrown;
   }
 
   @Override
@@ -75,19 +85,37 @@ public sealed class Managed<T> extends ControlBlock<T> {
   }
 
   /** An object that holds a strong count of another until its own deinit is over. */
-  public static final class Child<T> extends Managed<T> {
+  public static sealed class Child<T> extends Managed<T> {
     // Written only by a thread that holds a strong count of this object, or by its teardown.
     private @Nullable ControlBlock<?> parent;
 
-    // It has no deinit, so it does nothing but keep its parent alive.
-    public final boolean isProjection;
+    
 
-    /** Takes over the caller's count of the parent, once the object has a handle. */
-    public Child(T value, @Nullable Deinit<? super T> deinit, ControlBlock<?> parent) {
+    private Child(T value, @Nullable Deinit<? super T> deinit, ControlBlock<?> parent) {
       super(value, deinit);
       this.parent = parent;
-      this.isProjection = deinit == null;
+      
     }
+
+/**
+ * Makes a child that takes over the caller's count of the parent, once it has a handle. With no
+ * deinit it is a projection.
+ */
+public static <T> Child<T> of(T value, @Nullable Deinit<? super T> deinit, ControlBlock<?> parent) {
+  Executor executor = Plan.inheritedFrom(parent);
+  if (executor == null && parent instanceof Projection<?> projection) {
+    executor = projection.forChildren;
+  }
+  if (deinit == null) {
+    return new Projection<>(value, parent, executor);
+  }
+  var child = new Child<T>(value, deinit, parent);
+  if (executor != null) {
+    Plan.of(child).inherit(executor);
+  }
+  return child;
+}
+
 
     @Override
     protected @Nullable ControlBlock<?> takeParent() {
@@ -113,7 +141,7 @@ public sealed class Managed<T> extends ControlBlock<T> {
       Child<?> below = this;
       int mayPass = -1;
       try {
-        while (below.parent instanceof Child<?> link && link.isProjection) {
+        while (below.parent instanceof Projection<?> link) {
           if (link.tryRetire()) {
             below.parent = link.takeParent();
             Teardown.run(link);
@@ -143,4 +171,15 @@ public sealed class Managed<T> extends ControlBlock<T> {
       }
     }
   }
+
+/** A child that has no deinit, and so does nothing but keep its parent alive. */
+public static final class Projection<T> extends Child<T> {
+  // Its parent's executor. It has nothing to run there, but its own children may.
+  @NotOwned private final @Nullable Executor forChildren;
+
+  private Projection(T value, ControlBlock<?> parent, @Nullable Executor forChildren) {
+    super(value, /* deinit= */ null, parent);
+    this.forChildren = forChildren;
+  }
+}
 }

@@ -1,5 +1,10 @@
 package io.arc4j.internal.count;
 
+import io.arc4j.internal.Log;
+import io.arc4j.internal.trace.Activity;
+
+import io.arc4j.internal.trace.Observer.Trace;
+
 import io.arc4j.DeinitException;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.NotOwned;
@@ -19,8 +24,7 @@ import org.jspecify.annotations.Nullable;
  * then publishes the change to the thread that runs the teardown.
  */
 public final class Plan extends Frame {
-  /** What a leak report shows in place of a handle, for a clean-up that its executor refused. */
-  private static final class RefusedCleanUp {}
+
 
   private enum Stage {
     CLOSE_PARTS,
@@ -36,6 +40,8 @@ public final class Plan extends Frame {
   // Both are set, or neither.
   private volatile @Nullable Handover deferredDeinit;
   private @Nullable Handover deferredFree;
+@NotOwned private volatile @Nullable Executor forChildren;
+private volatile boolean hasOwnExecutor;
 
   // Written before the end of the deinit is recorded, for whichever thread runs the free.
   private @Nullable Throwable deinitFailure;
@@ -44,6 +50,8 @@ public final class Plan extends Frame {
   @NotOwned private @Nullable Thread runner;
   private Stage next = Stage.CLOSE_PARTS;
   private int hiddenInterrupts;
+private @Nullable Trace closingParts;
+private boolean isAnnouncingFree;
 
   private Plan(ControlBlock<?> object) {
     this.object = object;
@@ -84,26 +92,40 @@ public final class Plan extends Frame {
     }
   }
 
-  public static boolean hasExecutor(ControlBlock<?> object) {
-    Plan plan = object.plan();
-    return plan != null && plan.deferredDeinit != null;
-  }
+/** Tells whether an object has been given an executor, and has not merely inherited one. */
+public static boolean hasOwnExecutor(ControlBlock<?> object) {
+  Plan plan = object.plan();
+  return plan != null && plan.hasOwnExecutor;
+}
 
-  /** Returns false if there is one already. */
-  public synchronized boolean trySetExecutor(Executor executor) {
-    if (deferredDeinit != null) {
-      return false;
-    }
-    BiConsumer<Plan, @Nullable Throwable> tearDown = (plan, none) -> Teardown.run(plan);
-    Runnable task =
-        object.peekParent() == null
-            ? () -> Teardown.run(this)
-            : () -> Trampoline.run(tearDown, this, /* failure= */ null);
-    var deinit = new Handover(executor, task, this::deinitRefused);
-    deferredFree = new Handover(executor, () -> Life.freeLate(object), this::freeRefused);
-    deferredDeinit = deinit;
-    return true;
+/** Returns the executor that an object's new children inherit, if any. */
+static @Nullable Executor inheritedFrom(ControlBlock<?> object) {
+  Plan plan = object.plan();
+  return plan == null ? null : plan.forChildren;
+}
+
+/** Gives the object an executor of its own. Returns false if it has one already. */
+public synchronized boolean trySetExecutor(Executor executor, boolean isInherited) {
+  if (hasOwnExecutor) {
+    return false;
   }
+  defer(executor);
+  forChildren = isInherited ? executor : forChildren;
+  hasOwnExecutor = true;
+  return true;
+}
+
+/** Gives a new child the executor of its parent. */
+void inherit(Executor executor) {
+  defer(executor);
+  forChildren = executor;
+}
+
+private void defer(Executor executor) {
+  var deinit = new Handover(executor, () -> Teardown.run(this), this::deinitRefused);
+  deferredFree = new Handover(executor, () -> Life.freeLate(object), this::freeRefused);
+  deferredDeinit = deinit;
+}
 
   /** Makes a frame the deinit of a new object, which has no other. */
   public void setParts(Frame parts) {
@@ -116,7 +138,7 @@ public final class Plan extends Frame {
 
   /** Returns a new future, which is forgotten if its holder cancels or completes it. */
   public CompletableFuture<@Nullable Void> whenFreed() {
-    var future = new OwnFuture<@Nullable Void>();
+    var future = new OwnFuture.Notice();
     Listeners.Entry entry =
         listeners.add(
             Event.FREED,
@@ -136,6 +158,25 @@ public final class Plan extends Frame {
     return Thread.currentThread().equals(runner);
   }
 
+/**
+ * Finishes the teardown early, if this thread is in one of its {@code whenFreed} callbacks. Such a
+ * callback cannot wait for the rest, because the rest comes after it.
+ */
+public boolean tryFinishFromCallback() {
+  if (!isRunningHere() || !isAnnouncingFree) {
+    return false;
+  }
+  isAnnouncingFree = false;
+  try {
+    Teardown.run(Life.releaseParent(object));
+  } catch (RuntimeException | Error failure) {
+    Log.unclaimed(failure); // It is no failure of the callback's.
+  }
+  listeners.fire(Event.TORN_DOWN, /* failure= */ null);
+  return true;
+}
+
+
   @Override
   protected boolean advance() {
     return next != Stage.OVER;
@@ -147,11 +188,13 @@ public final class Plan extends Frame {
       next = Stage.END_LIFE;
       runner = Thread.currentThread();
       hiddenInterrupts = Interrupts.hide();
+closingParts = parts == null ? null : Tracking.began(Activity.RunningDeinit.class, object);
       return parts;
     } else if (next == Stage.END_LIFE) {
       next = Stage.NOTIFY;
       parts = null;
-      Interrupts.restore(hiddenInterrupts, /* thrown= */ null);
+Tracking.discard(closingParts);
+Interrupts.restore(hiddenInterrupts, /* thrown= */ null);
       return object;
     }
     next = Stage.OVER;
@@ -169,7 +212,14 @@ public final class Plan extends Frame {
   }
 
   void recordFree(@Nullable Throwable thrown) {
-    listeners.fire(Event.FREED, deinitFailure == null ? thrown : deinitFailure);
+    boolean isHere = isRunningHere();
+if (isHere) {
+  isAnnouncingFree = true;
+}
+listeners.fire(Event.FREED, deinitFailure == null ? thrown : deinitFailure);
+if (isHere) {
+  isAnnouncingFree = false;
+}
   }
 
   /** The object stays as it is for good. Only those who wait for it learn of that. */
@@ -185,7 +235,7 @@ public final class Plan extends Frame {
 
   private void freeRefused(Throwable refusal) {
     try {
-      var unused = Tracking.opened(RefusedCleanUp.class, /* owns= */ true, object);
+      var unused = Tracking.opened(Activity.RefusedCleanUp.class, /* owns= */ true, object);
     } finally {
       listeners.fire(Event.FREED, refusal);
     }

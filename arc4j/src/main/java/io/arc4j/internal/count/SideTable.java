@@ -1,5 +1,7 @@
 package io.arc4j.internal.count;
 
+import io.arc4j.internal.Trampoline;
+
 import static io.arc4j.internal.count.CountWord.HANDED_OFF;
 import static io.arc4j.internal.count.CountWord.hasAny;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -259,7 +261,8 @@ public final class SideTable<T> implements Counted {
     if (current == null || hasOutcome()) {
       return true;
     }
-    var latch = new CountDownLatch(1);
+    Trampoline.catchUp();
+var latch = new CountDownLatch(1);
     Listeners listeners = Plan.of(current).listeners();
     Listeners.Entry entry = listeners.add(Event.DEINITED, failure -> latch.countDown());
     try {

@@ -18,9 +18,10 @@ import org.jspecify.annotations.Nullable;
 public abstract class Owners {
   /** Answers for the off-heap owners. They need Java 22, so AbstractOwner cannot permit them. */
   public interface OffHeapOwners {
-    @Nullable Counted targetOf(Object owner);
+    /** Returns the handle inside a view or a native stack, which is open for as long as that is. */
+@Nullable Strong<?> handleIn(Object owner);
 
-    boolean isConfined(Object owner);
+boolean isConfined(Object owner);
   }
 
   // Set by AbstractOwner's initialiser. It has no state, so a racy read is safe.
@@ -48,7 +49,7 @@ public abstract class Owners {
     return offHeap;
   }
 
-  /** Returns a handle that takes over the caller's strong count. */
+  /** Returns the first handle of a new object, which takes over the caller's strong count. */
   public abstract <T> Strong<T> newHandle(ControlBlock<T> object);
 
   public abstract <T> ControlBlock<T> objectOf(Strong<T> handle);
@@ -66,7 +67,7 @@ public abstract class Owners {
   public abstract @Nullable Counted targetOf(Object owner);
 
   /** Returns the target of an owner that keeps it alive. */
-  public abstract @Nullable Counted ownedBy(Object owner);
+  public abstract @Nullable Counted ownedBy(AutoCloseable owner);
 
   /** Tells whether only one thread can close an owner. */
   public abstract boolean isConfined(Object owner);

@@ -1,5 +1,10 @@
 package io.arc4j.internal.owner;
 
+import io.arc4j.internal.trace.Activity;
+import io.arc4j.internal.trace.Tracking;
+
+import io.arc4j.internal.trace.Observer.Trace;
+
 import io.arc4j.Consumed;
 import io.arc4j.Owner;
 import io.arc4j.Use;
@@ -50,21 +55,24 @@ public final class Results {
    */
   public static <T, R extends @Nullable Object, X extends Throwable> R applyAndRelease(
       ControlBlock<T> object, Use<? super T, ? extends R, X> body) throws X {
-    R result;
-    try {
-      result = body.apply(object.ownedValue());
-    } catch (Throwable failure) {
+    Trace running = Tracking.began(Activity.RunningBorrow.class, object);
+R result;
+try {
+  result = body.apply(object.ownedValue());
+} catch (Throwable failure) {
+  Tracking.discard(running);
       Teardown.releaseAfter(failure, object);
       throw failure;
     }
-    if (object.decrement()) {
+    Tracking.discard(running);
+if (object.decrement()) {
       tearDownBeforeReturning(result, object);
     }
     return result;
   }
 
   /** Tears down what a call was the last to own. If that throws, the result has no receiver. */
-  public static void tearDownBeforeReturning(@Nullable Object result, Step step) {
+  public static void tearDownBeforeReturning(@Nullable Object result, @Nullable Step step) {
     try {
       Teardown.run(step);
     } catch (RuntimeException | Error failure) {

@@ -7,4 +7,7 @@ import io.arc4j.internal.Counted;
 public interface Wrapper extends Owner {
   /** Returns what the drop-in has a strong count of, or had one of. */
   Counted target();
+
+/** Tells whether the drop-in has been closed. */
+boolean hasBeenClosed();
 }

@@ -1,5 +1,7 @@
 package io.arc4j.internal.scope;
 
+import io.arc4j.internal.Trampoline;
+
 import io.arc4j.internal.Cancellable;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Interrupts;
@@ -82,7 +84,8 @@ public final class Fork<R extends @Nullable Object> extends Cancellable {
       outlivesScope = true;
       return;
     }
-    InterruptedException interruption = null;
+    Trampoline.catchUp();
+InterruptedException interruption = null;
     while (thread.isAlive()) {
       try {
         thread.join();

@@ -1,5 +1,7 @@
 package io.arc4j.internal.scope;
 
+import io.arc4j.internal.Trampoline;
+
 import io.arc4j.DeinitException;
 import io.arc4j.internal.Cancellable;
 import io.arc4j.internal.Headroom;
@@ -156,7 +158,8 @@ final class ForkOutcome<R extends @Nullable Object> extends FutureTask<R> {
   public R get(long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
     Headroom.require(); // A lock that stayed held would block the teardown.
-    long stamp = fetching.readLock();
+    Trampoline.catchUp();
+long stamp = fetching.readLock();
     try {
       return fetched(super.get(timeout, unit));
     } catch (ExecutionException failure) {

@@ -1,5 +1,7 @@
 package io.arc4j.internal.scope;
 
+import io.arc4j.internal.owner.Results;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Owner;
@@ -77,8 +79,8 @@ public final class ScopeStack extends Frame {
     if (caller == null ? !isOpen : caller.isPassed) {
       return false;
     }
-    if (resource instanceof Owner) {
-      sweepIfDue();
+    if (Results.ownerIn(resource) != null) {
+sweepIfDue();
     }
     (caller == null ? top : caller.below).push(resource);
     holdsConfined |= isConfined;

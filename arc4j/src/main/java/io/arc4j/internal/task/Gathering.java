@@ -1,5 +1,9 @@
 package io.arc4j.internal.task;
 
+import io.arc4j.internal.CleanUp;
+
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.Owner;
 import io.arc4j.Use;
 import io.arc4j.internal.NotOwned;
@@ -34,7 +38,7 @@ public final class Gathering<O extends Owner, R extends @Nullable Object> extend
   private static final class Inputs<O extends Owner, R extends @Nullable Object>
       implements AutoCloseable {
     @NotOwned final List<CompletableFuture<O>> stages;
-    @NotOwned final Executor executor;
+    @NotOwned @Nullable Executor executor;
     final Use<? super List<O>, ? extends R, ?> step;
     final List<@Nullable O> arrived;
     @NotOwned final List<O> lent;
@@ -59,11 +63,7 @@ public final class Gathering<O extends Owner, R extends @Nullable Object> extend
     public void close() {
       Throwable first = null;
       for (int i = arrived.size() - 1; i >= 0; i--) {
-        try {
-          Results.discard(arrived.get(i));
-        } catch (RuntimeException | Error failure) {
-          first = Suppression.first(first, failure);
-        }
+        first = Suppression.first(first, CleanUp.tryClose(arrived.get(i)));
       }
       Suppression.throwIfAny(first);
     }
@@ -103,7 +103,9 @@ public final class Gathering<O extends Owner, R extends @Nullable Object> extend
       all = inputs != null && inputs.missing == 0 ? end() : null;
     }
     if (all != null) {
-      start(all.executor, all, all.lent, all.step);
+      Executor executor = requireNonNull(all.executor);
+all.executor = null; // Or a task could keep alive the executor that has dropped it.
+start(executor, all, all.lent, all.step);
     }
   }
 

@@ -1,5 +1,9 @@
 package io.arc4j.internal.task;
 
+import io.arc4j.internal.Envelope;
+import io.arc4j.internal.owner.Results;
+import java.util.concurrent.CancellationException;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Consumed;
@@ -17,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A function that borrows from an owner on an executor, and its future. The owner is closed once:
- * when the function ends, when the executor rejects it, or when the future ends before it starts.
+ * when the function ends, when the executor refuses or drops it, or when the future ends before it starts.
  */
-public class Task<A, R extends @Nullable Object> extends OwnFuture<R> implements RunnableFuture<R> {
+public class Task<A, R extends @Nullable Object> extends OwnFuture<R>  {
   // Leaks in the task are its submitter's, whichever thread it runs on.
   @NotOwned final @Nullable Object account = Tracking.account();
 
@@ -38,23 +42,20 @@ public class Task<A, R extends @Nullable Object> extends OwnFuture<R> implements
     this.owner = owner;
     this.argument = argument;
     body.set(function);
-    try {
-      // For completions from outside, such as orTimeout's, and those that have come already.
-      var unused = whenComplete((result, failure) -> withdraw());
-      if (!isDone()) {
-        executor.execute(this);
-      }
-    } catch (Throwable rejection) {
-      if (body.getAndSet(null) == null) {
-        Log.unclaimed(rejection);
-      } else {
-        Outcomes.fail(this, rejection, takeOwner());
-      }
-    }
+    Throwable refusal;
+try {
+  // For completions from outside, such as orTimeout's, and those that have come already.
+  var unused = whenComplete((result, failure) -> withdraw());
+  refusal = isDone() ? null : Envelope.send(executor, new Job());
+} catch (OutOfMemoryError noRoom) {
+  refusal = noRoom;
+}
+if (refusal != null) {
+  failUnstarted(refusal);
+}
   }
 
-  @Override
-  public final void run() {
+  private void run() {
     if (isDone()) {
       withdraw(); // Whoever completed it may still be running other dependents.
     }
@@ -67,19 +68,20 @@ public class Task<A, R extends @Nullable Object> extends OwnFuture<R> implements
     Object previous = account;
     try {
       R result;
-      Trampoline suspended = null;
+      Trampoline deepened = Trampoline.allowDeeper();
       try {
-        suspended = Trampoline.suspend();
+        
         previous = Tracking.switchAccount(account);
         result = function.apply(borrowed);
+Results.refuseIfConfined(result, "the result of a task");
       } catch (Throwable failure) {
-        Trampoline.resume(suspended);
+        Trampoline.restore(deepened);
         Outcomes.fail(this, failure, held);
         // The thread may be the submitter's, whose interrupt this was.
         Interrupts.restore(Interrupts.NONE, failure);
         return;
       }
-      Trampoline.resume(suspended);
+      Trampoline.restore(deepened);
       Outcomes.succeed(this, result, held);
     } finally {
       Tracking.switchAccount(previous);
@@ -104,4 +106,27 @@ public class Task<A, R extends @Nullable Object> extends OwnFuture<R> implements
     argument = null;
     return taken;
   }
+
+private void failUnstarted(Throwable reason) {
+  if (body.getAndSet(null) != null) {
+    Outcomes.fail(this, reason, takeOwner());
+  }
+}
+
+/** Not the future itself, which its holder could then cast and run. */
+private final class Job implements Envelope.Job {
+  @Override
+  public void run() {
+    Task.this.run();
+  }
+
+  @Override
+  public void drop(RuntimeException reason) {
+    if (reason instanceof CancellationException) {
+      cancel(/* mayInterruptIfRunning= */ false);
+    } else {
+      failUnstarted(reason);
+    }
+  }
+}
 }

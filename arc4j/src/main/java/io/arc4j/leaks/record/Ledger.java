@@ -1,5 +1,10 @@
 package io.arc4j.leaks.record;
 
+import io.arc4j.internal.Counted;
+import io.arc4j.internal.trace.Activity;
+
+import static java.util.stream.Collectors.toSet;
+
 import java.lang.reflect.Modifier;
 import java.util.Comparator;
 import java.util.List;
@@ -27,10 +32,12 @@ public final class Ledger {
     this.followsEveryThread = followsEveryThread;
   }
 
-  /** Returns those that are open now, oldest first. */
+  /** Returns those that are open now, oldest first. A borrow counts only if no handle owns its value. */
   public List<Handle> snapshot() {
-    return open.stream().sorted(Comparator.comparingLong(handle -> handle.serial)).toList();
-  }
+List<Handle> all = open.stream().sorted(Comparator.comparingLong(handle -> handle.serial)).toList();
+Set<Counted> owned = all.stream().filter(handle -> handle.owns && !isBorrow(handle)).map(handle -> handle.target.canonical()).collect(toSet());
+return all.stream().filter(handle -> !(isBorrow(handle) && owned.contains(handle.target))).toList();
+}
 
   /**
    * Tells whether this thread is a worker of the same pool as the tracker's starter. Outside the
@@ -44,4 +51,8 @@ public final class Ledger {
         && !Modifier.isPublic(starterType.getModifiers())
         && !starterType.getName().startsWith("java.");
   }
+
+private static boolean isBorrow(Handle handle) {
+return handle.kind == Activity.RunningBorrow.class;
+}
 }

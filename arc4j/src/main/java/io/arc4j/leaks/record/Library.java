@@ -1,5 +1,8 @@
 package io.arc4j.leaks.record;
 
+import io.arc4j.internal.ReportedAs;
+import org.jspecify.annotations.Nullable;
+
 import java.util.regex.Pattern;
 
 /** Tells the library's own classes from those of its users, who may share its packages' names. */
@@ -22,4 +25,10 @@ public final class Library {
       return false;
     }
   }
+
+/** Returns what reports call one of the library's own values, or null for any other. */
+static @Nullable String reportedAs(Class<?> type) {
+  ReportedAs name = type.getClassLoader() == Library.class.getClassLoader() && type.getName().startsWith("io.arc4j.") ? type.getAnnotation(ReportedAs.class) : null;
+  return name == null ? null : name.value();
+}
 }

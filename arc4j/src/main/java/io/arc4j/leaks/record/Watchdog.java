@@ -65,10 +65,7 @@ final class Watchdog {
 
   private static void report(Watch lost) {
     String handle = Text.handle(lost.kind, lost.type);
-    // The first use of an event class takes over 100 ms, even if nothing is recording.
-    if (ModuleLayer.boot().findModule("jdk.jfr").isPresent() && FlightRecorder.isInitialized()) {
-      LeakEvent.commit(handle, lost.site);
-    }
+    sendToJfr(handle, lost.site);
     String leak =
         Text.group(1, handle, List.of(lost.site.thread), lost.site.stack(), Text.MAX_FRAMES_SHOWN);
     Log.write(
@@ -76,4 +73,11 @@ final class Watchdog {
         "A handle became unreachable without being closed: " + leak.stripTrailing(),
         /* failure= */ null);
   }
+
+static void sendToJfr(String what, Site site) {
+  // The first use of an event class takes over 100 ms, even if nothing is recording.
+  if (ModuleLayer.boot().findModule("jdk.jfr").isPresent() && FlightRecorder.isInitialized()) {
+    LeakEvent.commit(what, site);
+  }
+}
 }

@@ -1,0 +1,55 @@
+package io.arc4j.internal;
+
+import java.lang.ref.Cleaner;
+import java.lang.ref.WeakReference;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+
+/** Acts when the collector finds an object. Its threads exist only while there is work for them. */
+final class Collected {
+  // A cleaner's thread ends once the cleaner is unreachable. Each watch keeps it reachable.
+  private static volatile WeakReference<@Nullable Cleaner> shared = new WeakReference<>(null);
+
+  // A clean-up may block for ever, so each finds an idle thread or gets a new one.
+  private static final Executor WORKERS =
+      new ThreadPoolExecutor(0, Integer.MAX_VALUE, 100, TimeUnit.MILLISECONDS, new SynchronousQueue<>(), Platform::newForkThread);
+
+  private record Watch(Cleaner keptAlive, Cleaner.Cleanable cleanable) implements Runnable {
+    @Override
+    public void run() {
+      cleanable.clean();
+    }
+  }
+
+  private Collected() {}
+
+  /**
+   * Runs a quick action once: when an object has been collected, or when the result is run. Keep the
+   * result reachable from the action.
+   */
+  static Runnable watch(Object object, Runnable action) {
+    Cleaner cleaner = shared.get();
+    if (cleaner == null) {
+      cleaner = startCleaner();
+    }
+    return new Watch(cleaner, cleaner.register(object, action));
+  }
+
+  /** Runs work that may block, which the cleaner's one thread must not. */
+  static void runElsewhere(Runnable work) {
+    WORKERS.execute(work);
+  }
+
+  private static synchronized Cleaner startCleaner() {
+    Cleaner cleaner = shared.get();
+    if (cleaner == null) {
+      cleaner = Cleaner.create();
+      shared = new WeakReference<>(cleaner);
+    }
+    return cleaner;
+  }
+}

@@ -1,0 +1,51 @@
+package io.arc4j.leaks.record;
+
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Chooses which new values to watch, for each type apart: all of a rare one, and about a hundred in a
+ * second of a busy one.
+ */
+final class Sampler {
+  private static final long NANOS_PER_CHOICE = 10_000_000;
+  private static final long BURST_NANOS = 100 * NANOS_PER_CHOICE;
+
+  // Only one value in this many of a busy type reads the clock.
+  private static final int BUSY_INTERVAL = 128;
+
+  // A type's state is an array, because a class of ours in its ClassValue would pin our class loader.
+  // Threads race on it, and a lost update only chooses one value more or fewer.
+  private static final int MASK = 0; // Zero while the type is rare.
+  private static final int DUE = 1; // The time by which the choices so far would have been evenly spaced.
+
+  private static final ClassValue<long[]> STATES =
+      new ClassValue<>() {
+        @Override
+        protected long[] computeValue(Class<?> type) {
+          return new long[] {0, System.nanoTime()};
+        }
+      };
+
+  private Sampler() {}
+
+  /** The quick test, which most values of a busy type fail. */
+  static boolean considers(Class<?> type) {
+    return (ThreadLocalRandom.current().nextInt() & STATES.get(type)[MASK]) == 0;
+  }
+
+  static boolean admits(Class<?> type) {
+    long[] state = STATES.get(type);
+    long now = System.nanoTime();
+    long ahead = Math.max(0, state[DUE] - now);
+    if (ahead >= BURST_NANOS) {
+      if (state[MASK] == 0) {
+        state[MASK] = BUSY_INTERVAL - 1;
+      }
+      return false;
+    } else if (ahead < BURST_NANOS / 2) {
+      state[MASK] = 0;
+    }
+    state[DUE] = now + ahead + NANOS_PER_CHOICE;
+    return true;
+  }
+}

@@ -112,7 +112,7 @@ class ControlBlockTest {
   @Test
   void ofTwoOwnersThatSetAnExecutorAtOnceOnlyOneSucceeds() {
     try (Strong<Probe> owner = Strong.of(probe).deinitOn(Runnable::run)) {
-      assertThat(Plan.of(owner.object).trySetExecutor(new ManualExecutor())).isFalse();
+      assertThat(Plan.of(owner.object).trySetExecutor(new ManualExecutor(), true)).isFalse();
     }
     probe.assertClosedOnce();
   }

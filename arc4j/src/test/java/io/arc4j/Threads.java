@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.arc4j.internal.Trampoline;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
@@ -14,6 +15,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** Runs test code on other threads. Every wait is bounded, and failures come back to the caller. */
@@ -110,14 +112,28 @@ public final class Threads {
     return reference.refersTo(null);
   }
 
-  /** Runs the body so deep in callbacks that one more would be put off. */
+  /** Runs the body so deep in callbacks that one more would be deferred. */
   public static void deepInCallbacks(Runnable body) {
-    Trampoline.run(() -> {
-      if (Trampoline.isFull()) {
-        body.run();
-      } else {
-        deepInCallbacks(body);
+    inCallbacks(16, body);
+  }
+
+  public static void inCallbacks(int depth, Runnable body) {
+    Trampoline.run(depth == 1 ? body : () -> inCallbacks(depth - 1, body));
+  }
+
+  /** Runs the collector until a future has ended. */
+  public static void collectUntilDone(Future<?> future) throws InterruptedException {
+    for (int i = 0; i < 500 && !future.isDone(); i++) {
+      try {
+        future.get(20, TimeUnit.MILLISECONDS);
+      } catch (TimeoutException notYet) {
+        System.gc();
+      } catch (ExecutionException | CancellationException ended) {
+        return;
       }
-    });
+    }
+    if (!future.isDone()) {
+      throw new AssertionError("the future never ended");
+    }
   }
 }

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 class TrampolineTest {
@@ -18,12 +19,12 @@ class TrampolineTest {
   @Test
   void aCallbackPastTheLimitWaitsForTheOneThatIsRunning() {
     Threads.deepInCallbacks(() -> {
-      Trampoline.run(() -> events.add("put off"));
+      Trampoline.run(() -> events.add("deferred"));
       events.add("running");
     });
 
-    assertThat(events).containsExactly("running", "put off");
-    assertThat(Trampoline.isFull()).isFalse();
+    assertThat(events).containsExactly("running", "deferred");
+    assertThat(defers()).isFalse();
   }
 
   @Test
@@ -42,12 +43,12 @@ class TrampolineTest {
   @Test
   void aThreadThatIsAboutToWaitCanCatchUp() {
     Threads.deepInCallbacks(() -> {
-      Trampoline.run(() -> events.add("put off"));
+      Trampoline.run(() -> events.add("deferred"));
       Trampoline.catchUp();
       events.add("waits");
     });
 
-    assertThat(events).containsExactly("put off", "waits");
+    assertThat(events).containsExactly("deferred", "waits");
   }
 
   @Test
@@ -64,7 +65,7 @@ class TrampolineTest {
 
   @Test
   void aTaskThatFailsDeepInCallbacksLeavesTheThreadAsDeepAsItWas() {
-    var isFull = new FutureTask<>(Trampoline::isFull);
+    var isFull = new FutureTask<>(TrampolineTest::defers);
 
     Threads.deepInCallbacks(() -> {
       var unused =
@@ -78,5 +79,11 @@ class TrampolineTest {
     });
 
     assertThat(Threads.join(isFull)).isTrue();
+  }
+
+  private static boolean defers() {
+    var hasRun = new AtomicBoolean();
+    Trampoline.run(() -> hasRun.set(true));
+    return !hasRun.get();
   }
 }

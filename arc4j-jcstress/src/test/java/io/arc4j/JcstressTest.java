@@ -33,10 +33,16 @@ class JcstressTest {
   /** Races on broken code, each with the outcome that gives it away. */
   private static final Map<String, String> TWINS =
       Map.of(
-          BrokenTwin.class.getName(), "lost a count",
-          AsyncRaces.BrokenUpdate.class.getCanonicalName(), "1, 0",
-          PoolRaces.BrokenWait.class.getCanonicalName(), "false, 0",
-          ReadRaces.BrokenRead.class.getCanonicalName(), "used after the deinit");
+          BrokenTwin.class.getName(),
+          "lost a count",
+          DropRaces.BrokenEnvelope.class.getCanonicalName(),
+          "1, 1",
+          AsyncRaces.BrokenUpdate.class.getCanonicalName(),
+          "1, 0",
+          PoolRaces.BrokenWait.class.getCanonicalName(),
+          "false, 0",
+          ReadRaces.BrokenRead.class.getCanonicalName(),
+          "used after the deinit");
 
   @TestFactory
   Stream<DynamicTest> everyRaceRunsAndHasOnlyAcceptableOutcomes() throws Exception {

@@ -101,6 +101,8 @@ class DeinitOnTest {
 
     child.close();
 
+    journal.assertIs();
+    executor.tasks.remove().run();
     journal.assertIs("child");
     executor.runAll();
     journal.assertIs("child", "part");
@@ -178,8 +180,10 @@ class DeinitOnTest {
     Strong<Probe> handle = Strong.of(probe).deinitOn(confused);
     CompletableFuture<Void> freed = handle.whenFreed();
 
-    assertThatThrownBy(handle::close).isInstanceOf(RejectedExecutionException.class);
-
+    try (var logged = new Logged()) {
+      handle.close();
+      assertThat(logged.failures()).singleElement().isInstanceOf(RejectedExecutionException.class);
+    }
     probe.assertClosedOnce();
     assertThat(freed).isCompleted();
   }

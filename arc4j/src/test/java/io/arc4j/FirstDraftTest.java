@@ -44,7 +44,7 @@ class FirstDraftTest {
 
     assertThatThrownBy(() -> Owner.closeAll(() -> order.add("first"), null, middle, last))
         .isInstanceOf(DeinitException.class)
-        .hasCauseReference(checked)
+        .hasCause(checked)
         .hasSuppressedException(unchecked);
     Owner.closeAll(Arrays.<AutoCloseable>asList(() -> order.add("a"), null, () -> order.add("b")));
 

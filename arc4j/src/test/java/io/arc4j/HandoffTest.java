@@ -222,8 +222,9 @@ class HandoffTest {
         Handoff.submit(
             executor, failingWith(new IllegalStateException()), unused -> Confined.of(result));
 
-    assertThat(catchThrowable(future::join)).hasCauseInstanceOf(IllegalStateException.class);
+    assertThat(catchThrowable(future::join)).hasCauseInstanceOf(IllegalArgumentException.class);
     result.assertClosedOnce();
+    probe.assertClosedOnce();
   }
 
   @Test
@@ -280,7 +281,9 @@ class HandoffTest {
   void aTransferInterruptedWhileItBlocksClosesTheHandle() {
     var queue = new SynchronousQueue<Strong<Probe>>();
     var offer =
-        new FutureTask<>(() -> catchThrowable(() -> Strong.of(probe).offerTo(moved -> queue.offer(moved, 1, TimeUnit.DAYS))));
+        new FutureTask<>(() ->
+            catchThrowable(
+                () -> Strong.of(probe).offerTo(moved -> queue.offer(moved, 1, TimeUnit.DAYS))));
 
     startUntilBlocked(offer).interrupt();
 

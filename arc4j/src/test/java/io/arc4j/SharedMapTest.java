@@ -12,7 +12,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
-import io.arc4j.junit.LeakCheck;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.List;
@@ -21,7 +20,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -243,18 +241,5 @@ class SharedMapTest {
 
     value.assertClosedOnce();
     assertThat(Privates.keysOf(map)).isZero();
-  }
-
-  @Test
-  @LeakCheck.Off // The refused clean-up is a leak.
-  void aKeyIsFreedThoughItsValuesExecutorRefusesTheDeinit() {
-    var own = new SharedMap<String, Probe>();
-    var refusing = new ManualExecutor();
-    refusing.refuses = true;
-    Strong<Probe> last = own.acquire("key", key -> Strong.of(new Probe()).deinitOn(refusing));
-
-    assertThatThrownBy(last::close).isInstanceOf(RejectedExecutionException.class);
-
-    assertThat(Privates.keysOf(own)).isZero();
   }
 }

@@ -76,6 +76,12 @@ final class Targets {
               new Row("`FileChannel.map` in a shared arena", "Mapping.sharedArena"),
               new Row("`OffHeap.map(path)`", "Mapping.block", new Target(1.1, 2048))),
           new Table(
+              "Queue a task that owns a handle, and run it",
+              new Row("`supplyAsync`, which can lose the handle", "Tasks.supplyAsync:1"),
+              new Row("`Handoff.submit`", "Tasks.submit:1"),
+              new Row("the same, 10,000 at a time", "Tasks.submit:10000"),
+              new Row("the same, a million at a time", "Tasks.submit:1000000")),
+          new Table(
               "Read a variable",
               new Row("Lucene's `ReferenceManager`", "Variables.One.lucene"),
               new Row("`load`, `get`, `close`", "Variables.One.load"),
@@ -172,6 +178,7 @@ final class Targets {
           new Table(
               "Create and last close, with `arc4j.leaks`",
               new Row("`off`", "Tracking.off"),
+              new Row("no flag", "Tracking.byDefault"),
               new Row("`sample`", "Tracking.sample", new Target(1.2)),
               new Row("`all`", "Tracking.all")),
           new Table(

@@ -16,6 +16,12 @@ public class Tracking extends Defaults {
   private final Resource resource = new Resource();
 
   @Benchmark
+  public void byDefault() {
+    Strong.of(resource).close();
+  }
+
+  @Benchmark
+  @Fork(jvmArgsPrepend = "-Darc4j.leaks=off")
   public void off() {
     Strong.of(resource).close();
   }

@@ -22,11 +22,15 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.DisplayName;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -321,5 +325,66 @@ class LeakCheckTest {
     assertThat(failures).containsOnlyKeys("leaky()");
     assertThat(failures.get("leaky()"))
         .hasStackTraceContaining("1 x Strong<java.io.StringReader> from Strong.retain");
+  }
+
+  private static final Map<String, String> ONE_AT_A_TIME =
+      Map.of("junit.jupiter.execution.parallel.enabled", "false");
+
+  @ExtendWith(LeakCheck.class)
+  @TestMethodOrder(MethodOrderer.MethodName.class)
+  static class SharedThread {
+    static ExecutorService shared;
+
+    @BeforeAll
+    static void start() {
+      shared = Executors.newSingleThreadExecutor();
+    }
+
+    @Test
+    void firstStartsTheThread() throws Exception {
+      shared.submit(() -> take().close()).get();
+    }
+
+    @Test
+    void leaky() throws Exception {
+      shared.submit(LeakCheckTest::take).get();
+    }
+
+    @Test
+    @LeakCheck.Off
+    void leakyAndExempt() throws Exception {
+      shared.submit(LeakCheckTest::take).get();
+    }
+
+    @Test
+    void leftToAListenerThatRunsLater() {
+      CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS, shared).execute(take()::close);
+    }
+
+    @AfterAll
+    static void stop() {
+      shared.shutdown();
+    }
+  }
+
+  @Test
+  void aLeakOnAThreadOfAnEarlierTestFailsItsOwnTestAndALateCloseDoesNot() {
+    assertThat(failures(SharedThread.class, 4, ONE_AT_A_TIME)).containsOnlyKeys("leaky()");
+  }
+
+  @ExtendWith(LeakCheck.class)
+  static class LeakBetweenTests {
+    @RegisterExtension
+    static final AfterAllCallback STRANGER = context -> onAnotherThread(LeakCheckTest::take);
+
+    @Test
+    void innocent() {
+      take().close();
+    }
+  }
+
+  @Test
+  void aLeakOutsideAnyTestFailsTheClass() {
+    assertThat(failures(LeakBetweenTests.class, 1, ONE_AT_A_TIME)).containsOnlyKeys("the class");
   }
 }

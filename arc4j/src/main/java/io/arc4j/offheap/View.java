@@ -1,13 +1,12 @@
 package io.arc4j.offheap;
 
-import io.arc4j.internal.Platform;
-
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Borrowed;
 import io.arc4j.Consumed;
 import io.arc4j.Owner;
 import io.arc4j.Strong;
+import io.arc4j.internal.Platform;
 import io.arc4j.internal.trace.Tracking;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -93,9 +92,9 @@ public final class View implements Owner {
    * <p>It is for code that guards its own buffers, such as Netty, and for coroutines, which move
    * between threads. Close it only after the last access, on whichever thread, has ended.
    *
-   * <p>While every handle is tracked, by a {@link io.arc4j.leaks.LeakTracker} or by {@code
-   * -Darc4j.leaks=all}, this returns a {@link #shared} view instead. So a test catches a late
-   * access.
+   * <p>From Java 25 on, while every handle is tracked, by a {@link io.arc4j.leaks.LeakTracker} or
+   * by {@code -Darc4j.leaks=all}, this returns a {@link #shared} view instead. So a test catches a
+   * late access.
    *
    * @param block an owner of the block, which stays the caller's
    * @return the view

@@ -51,6 +51,7 @@ record Operation(String name, SetUp setUp) {
 
   private static final Use<Object, Object, RuntimeException> SAME = value -> value;
   private static final Use<Object, Object, RuntimeException> NOTHING = _ -> null;
+  private static final Use<Object, Boolean, RuntimeException> REFUSE = _ -> false;
   private static final Deinit<Thing> CLOSE = Thing::close;
   private static final Deinit<Object> IGNORE = _ -> {};
   private static final Executor DIRECT = Runnable::run;
@@ -193,6 +194,8 @@ record Operation(String name, SetUp setUp) {
   }
 
   private static void asynchronous(Builder all) {
+    all.calls("Strong.offerTo", Trial::last, handle -> handle.offerTo(REFUSE));
+    all.calls("Scope.call", Operation::filler, body -> Scope.call(body) == null);
     all.calls("Strong.tryRetain", Trial::shared, Strong::tryRetain);
     all.calls("Strong.whenFreed", Trial::shared, handle -> (Object) handle.whenFreed());
     all.calls("Strong.deinitOn", Trial::last, handle -> handle.deinitOn(DIRECT));

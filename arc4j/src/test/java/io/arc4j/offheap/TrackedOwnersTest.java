@@ -11,15 +11,19 @@ import io.arc4j.Confined;
 import io.arc4j.Probe;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
+import io.arc4j.Threads;
 import io.arc4j.Unowned;
 import io.arc4j.Weak;
 import io.arc4j.junit.LeakCheck;
+import io.arc4j.leaks.LeakReport;
 import io.arc4j.leaks.LeakReport.Leak;
 import io.arc4j.leaks.LeakTracker;
 import java.io.InputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import java.util.List;
+import java.util.zip.CRC32;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -54,7 +58,7 @@ class TrackedOwnersTest {
       List<Leak> leaks = tracker.report().leaks();
 
       assertThat(leaks)
-          .extracting(leak -> leak.handle().replaceAll("<.*", " ") + leak.via())
+          .extracting(leak -> leak.handle().replaceAll("<.*", "") + " " + leak.via())
           .containsExactly(
               "Strong OffHeap.allocate",
               "Strong Strong.of",
@@ -63,7 +67,7 @@ class TrackedOwnersTest {
               "Confined Strong.confine",
               "AutoCloseable Strong.as",
               "Strong View.confined",
-              "Strong NativeStack.open",
+              "NativeStack NativeStack.open",
               "Strong new AtomicStrong",
               "Weak new AtomicWeak",
               "Strong Scope.own",
@@ -136,5 +140,45 @@ class TrackedOwnersTest {
     assertThat(thrown.getStackTrace())
         .anyMatch(frame -> frame.getMethodName().contains("assertShowsClose"));
     assertThat(thrown.getCause().getStackTrace()[0].getMethodName()).isEqualTo("closeInX");
+  }
+
+  @Test
+  void anExportShowsOnlyTheHandleThatCHolds() {
+    try (LeakTracker tracker = LeakTracker.start()) {
+      MemorySegment pointer;
+      try (Strong<String> handler = Strong.of("handler", _ -> {})) {
+        pointer = NativeRef.export(handler);
+      }
+      LeakReport report = tracker.report();
+      NativeRef.release(pointer);
+
+      assertThat(report.toString())
+          .startsWith("1 open handle:\n1 x Strong<java.lang.String> from NativeRef.export");
+    }
+  }
+
+  @Test
+  void trackingDoesNotKeepAChecksumFromAnUncheckedView() {
+    var checksum = new CRC32();
+    try (Strong<Block> block = OffHeap.unlimited().allocate(4);
+        View view = View.unchecked(block)) {
+      checksum.update(view.segment().asByteBuffer());
+    }
+
+    assertThat(checksum.getValue()).isEqualTo(0x2144DF1CL);
+  }
+
+  @Test
+  void aLongLivedScopeForgetsViewsThatHaveBeenClosed() {
+    try (Scope scope = Scope.open()) {
+      Strong<Block> block = scope.own(OffHeap.unlimited().allocate(4));
+      var first = new WeakReference<>(scope.own(View.confined(block)));
+      first.get().close();
+      for (int i = 0; i < 100; i++) {
+        scope.own(View.confined(block)).close();
+      }
+
+      assertThat(Threads.isCollected(first)).isTrue();
+    }
   }
 }

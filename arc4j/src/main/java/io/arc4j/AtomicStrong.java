@@ -1,10 +1,5 @@
 package io.arc4j;
 
-import io.arc4j.internal.trace.Activity;
-import io.arc4j.internal.trace.Tracking;
-
-import io.arc4j.internal.trace.Observer.Trace;
-
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.CleanUp;
@@ -17,6 +12,9 @@ import io.arc4j.internal.count.Teardown;
 import io.arc4j.internal.owner.Consuming;
 import io.arc4j.internal.owner.Misuse;
 import io.arc4j.internal.owner.Results;
+import io.arc4j.internal.trace.Activity;
+import io.arc4j.internal.trace.Observer.Trace;
+import io.arc4j.internal.trace.Tracking;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -102,18 +100,18 @@ public final class AtomicStrong<T> extends AbstractOwner {
     ControlBlock<T> object =
         current == null || reader == ReaderSlots.NONE ? incrementCurrent() : current.object;
     Trace running = Tracking.began(Activity.RunningBorrow.class, object);
-R result;
-try {
+    R result;
+    try {
       result = body.apply(object.ownedValue());
     } catch (Throwable failure) {
       Tracking.discard(running);
-if (hasCountOnLeaving(reader)) {
+      if (hasCountOnLeaving(reader)) {
         Teardown.releaseAfter(failure, object);
       }
       throw failure;
     }
     Tracking.discard(running);
-if (hasCountOnLeaving(reader) && object.decrement()) {
+    if (hasCountOnLeaving(reader) && object.decrement()) {
       Results.tearDownBeforeReturning(result, object);
     }
     return result;
@@ -298,15 +296,15 @@ if (hasCountOnLeaving(reader) && object.decrement()) {
   @SuppressWarnings("unchecked") // A handle only gives its value out, so it is covariant.
   private @Nullable Stamped<T> stamped() {
     Object content = slot;
-    if (content instanceof Stamped) {
-      return (Stamped<T>) content;
+    if (content instanceof Strong<?> unread) {
+      tryStamp(unread);
+      content = slot;
     }
-    return content instanceof Strong ? tryStamp((Strong<T>) content) : null;
+    return content instanceof Stamped ? (Stamped<T>) content : null;
   }
 
-  private @Nullable Stamped<T> tryStamp(Strong<T> held) {
-    var stamped = new Stamped<>(held, held.object, ReaderSlots.newStamp());
-    return tryReplace(held, stamped) ? stamped : null;
+  private <V> void tryStamp(Strong<V> held) {
+    tryReplace(held, new Stamped<>(held, held.object, ReaderSlots.newStamp()));
   }
 
   /** Takes a count of the current value, for a reader that has no slot. */

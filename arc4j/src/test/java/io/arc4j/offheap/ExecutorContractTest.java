@@ -21,6 +21,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -104,7 +105,7 @@ class ExecutorContractTest {
       Executor executor =
           switch (kind) {
             case DIRECT -> Runnable::run;
-            case WRAPS -> task -> service.execute(task::run);
+            case WRAPS -> task -> service.execute(new FutureTask<>(task, null));
             default -> service;
           };
       var running = new CountDownLatch(1);
@@ -124,7 +125,8 @@ class ExecutorContractTest {
       switch (point) {
         case FULL_WHILE_QUEUED -> addAnother(service);
         case STOPPED_WHILE_QUEUED -> service.shutdownNow();
-        case CANCELLED_WHILE_QUEUED -> service.shutdownNow().forEach(task -> cancel(task, kind));
+        case CANCELLED_WHILE_QUEUED ->
+            service.shutdownNow().forEach(task -> ((Future<?>) task).cancel(false));
         case STOPPED_WHILE_RUNNING -> {
           if (blocks && call != Call.ALLOCATE) {
             Threads.await(running);
@@ -198,13 +200,6 @@ class ExecutorContractTest {
         probe.assertOpen();
       } else {
         probe.assertClosedOnce();
-      }
-    }
-
-    /** A task that reaches the executor unwrapped is a Future. */
-    private static void cancel(Runnable task, Kind kind) {
-      if (kind != Kind.WRAPS) {
-        ((Future<?>) task).cancel(/* mayInterruptIfRunning= */ false);
       }
     }
 

@@ -1,9 +1,8 @@
 package io.arc4j.leaks.record;
 
 import io.arc4j.internal.ReportedAs;
-import org.jspecify.annotations.Nullable;
-
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Tells the library's own classes from those of its users, who may share its packages' names. */
 public final class Library {
@@ -26,9 +25,12 @@ public final class Library {
     }
   }
 
-/** Returns what reports call one of the library's own values, or null for any other. */
-static @Nullable String reportedAs(Class<?> type) {
-  ReportedAs name = type.getClassLoader() == Library.class.getClassLoader() && type.getName().startsWith("io.arc4j.") ? type.getAnnotation(ReportedAs.class) : null;
-  return name == null ? null : name.value();
-}
+  /** Returns what reports call one of the library's own values, or null for any other. */
+  static @Nullable String reportedAs(Class<?> type) {
+    ReportedAs name =
+        type.getName().startsWith("io.arc4j.offheap.")
+            ? type.getAnnotation(ReportedAs.class)
+            : null;
+    return name == null ? null : name.value();
+  }
 }

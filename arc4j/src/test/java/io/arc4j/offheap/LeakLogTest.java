@@ -28,6 +28,7 @@ import org.junit.jupiter.api.Test;
 
 /** What a program with no flag logs. Each scenario has a JVM of its own. */
 @Tag("large")
+@SuppressWarnings("ReachabilityFenceUsage") // Nothing is left to keep alive after a failure.
 class LeakLogTest {
   private static final String LEAK = "A value became unreachable";
   private static final OffHeap HEAP = OffHeap.unlimited();

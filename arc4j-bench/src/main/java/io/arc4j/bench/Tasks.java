@@ -56,7 +56,8 @@ public class Tasks extends Defaults {
 
   @TearDown
   public void close() {
-    runAll();
-    owner.close();
+    try (owner) {
+      runAll();
+    }
   }
 }

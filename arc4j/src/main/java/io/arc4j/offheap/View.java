@@ -7,6 +7,8 @@ import io.arc4j.Consumed;
 import io.arc4j.Owner;
 import io.arc4j.Strong;
 import io.arc4j.internal.Platform;
+import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.owner.Owners;
 import io.arc4j.internal.trace.Tracking;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -189,7 +191,7 @@ public final class View implements Owner {
         return; // A racing close won. Only that one knows when the last access is over.
       }
     }
-    owner.close();
+    Teardown.runOutOfLine(Owners.get().release(owner));
   }
 
   Strong<Block> owner() {

@@ -14,11 +14,9 @@ import org.jspecify.annotations.Nullable;
  * chain, and allocates nothing.
  */
 public final class Teardown {
-  // Calls start(). The field is not final, so the JIT cannot inline the call. A close that had a
-  // teardown inlined would be too large to inline in its turn, and its handle or view would then be
-  // allocated. Test: AllocationTest.
+  // Calls loop(). The field is not final, so the JIT cannot inline the call. Test: AllocationTest.
   @SuppressWarnings("FieldCanBeFinal")
-  private static MethodHandle outOfLine = findStart();
+  private static MethodHandle outOfLine = findLoop();
 
   private Teardown() {}
 
@@ -41,11 +39,23 @@ public final class Teardown {
    * failure.
    */
   public static void run(@Nullable Step step) {
-    if (step == null) {
-      return;
+    if (step instanceof ControlBlock<?> object && object.isAlone()) {
+      Life.endAlone(object); // The usual case needs no loop.
+    } else {
+      runOutOfLine(step);
     }
+  }
+
+  /**
+   * Tears down a step, if there is one, in code that the JIT cannot inline. That keeps the caller
+   * small enough to be inlined in its turn, without which its view or its lambda would be
+   * allocated.
+   */
+  public static void runOutOfLine(@Nullable Step step) {
     try {
-      outOfLine.invokeExact(step);
+      if (step != null) {
+        outOfLine.invokeExact(step);
+      }
     } catch (Throwable unchecked) {
       throw Suppression.rethrow(unchecked);
     }
@@ -61,14 +71,6 @@ public final class Teardown {
   }
 
   @SuppressWarnings("UnusedMethod") // Called through outOfLine.
-  private static void start(Step step) {
-    if (step instanceof ControlBlock<?> object && object.isAlone()) {
-      Life.endAlone(object); // The usual case needs no loop.
-    } else {
-      loop(step);
-    }
-  }
-
   private static void loop(Step first) {
     Throwable failure = null; // The first, which carries the rest as suppressed.
     Frame frame = null; // The innermost frame that has parts left.
@@ -114,10 +116,10 @@ public final class Teardown {
     return Suppression.first(first, latest);
   }
 
-  private static MethodHandle findStart() {
+  private static MethodHandle findLoop() {
     try {
       return MethodHandles.lookup()
-          .findStatic(Teardown.class, "start", methodType(void.class, Step.class));
+          .findStatic(Teardown.class, "loop", methodType(void.class, Step.class));
     } catch (ReflectiveOperationException e) {
       throw new LinkageError(e.getMessage(), e);
     }

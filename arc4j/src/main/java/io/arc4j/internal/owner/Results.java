@@ -1,10 +1,5 @@
 package io.arc4j.internal.owner;
 
-import io.arc4j.internal.trace.Activity;
-import io.arc4j.internal.trace.Tracking;
-
-import io.arc4j.internal.trace.Observer.Trace;
-
 import io.arc4j.Consumed;
 import io.arc4j.Owner;
 import io.arc4j.Use;
@@ -12,6 +7,9 @@ import io.arc4j.internal.CleanUp;
 import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.Teardown;
+import io.arc4j.internal.trace.Activity;
+import io.arc4j.internal.trace.Observer.Trace;
+import io.arc4j.internal.trace.Tracking;
 import java.lang.reflect.Proxy;
 import org.jspecify.annotations.Nullable;
 
@@ -56,16 +54,16 @@ public final class Results {
   public static <T, R extends @Nullable Object, X extends Throwable> R applyAndRelease(
       ControlBlock<T> object, Use<? super T, ? extends R, X> body) throws X {
     Trace running = Tracking.began(Activity.RunningBorrow.class, object);
-R result;
-try {
-  result = body.apply(object.ownedValue());
-} catch (Throwable failure) {
-  Tracking.discard(running);
+    R result;
+    try {
+      result = body.apply(object.ownedValue());
+    } catch (Throwable failure) {
+      Tracking.discard(running);
       Teardown.releaseAfter(failure, object);
       throw failure;
     }
     Tracking.discard(running);
-if (object.decrement()) {
+    if (object.decrement()) {
       tearDownBeforeReturning(result, object);
     }
     return result;
@@ -74,7 +72,7 @@ if (object.decrement()) {
   /** Tears down what a call was the last to own. If that throws, the result has no receiver. */
   public static void tearDownBeforeReturning(@Nullable Object result, @Nullable Step step) {
     try {
-      Teardown.run(step);
+      Teardown.runOutOfLine(step);
     } catch (RuntimeException | Error failure) {
       CleanUp.reject(ownerIn(result), failure);
       throw failure;

@@ -1,7 +1,5 @@
 package io.arc4j;
 
-import io.arc4j.leaks.record.LeakLog;
-
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.CleanUp;
@@ -14,6 +12,7 @@ import io.arc4j.internal.owner.Consuming;
 import io.arc4j.internal.owner.Misuse;
 import io.arc4j.internal.trace.Observer.Trace;
 import io.arc4j.internal.trace.Tracking;
+import io.arc4j.leaks.record.LeakLog;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,15 +68,16 @@ public final class Confined<T> extends AbstractOwner {
   public static <T> Confined<T> of(@Consumed T value, Deinit<? super T> deinit) {
     T taken = Consuming.take(value, deinit, /* free= */ null);
     try {
-  // A value that the leak log watches needs a control block, as one does that holds others.
-  boolean isWatched = LeakLog.chooses(taken.getClass());
-  ControlBlock<T> object = isWatched || taken instanceof AbstractOwner ? Consuming.manage(taken, deinit) : null;
-  var handle = new Confined<T>(new Family<>(taken, object == null ? deinit : null, object));
-  if (isWatched) {
-    LeakLog.watch(requireNonNull(object));
-  }
-  return handle;
-} catch (RuntimeException | Error failure) {
+      // A value that the leak log watches needs a control block, as one does that holds others.
+      boolean isWatched = LeakLog.chooses(taken.getClass());
+      ControlBlock<T> object =
+          isWatched || taken instanceof AbstractOwner ? Consuming.manage(taken, deinit) : null;
+      var handle = new Confined<T>(new Family<>(taken, object == null ? deinit : null, object));
+      if (isWatched) {
+        LeakLog.watch(requireNonNull(object));
+      }
+      return handle;
+    } catch (RuntimeException | Error failure) {
       CleanUp.runAfter(failure, deinit, taken);
       throw failure;
     }

@@ -40,17 +40,19 @@ public final class Handoff {
   private Handoff() {}
 
   /**
-   * Runs a task on a handle's value, and closes the handle exactly once: when the task ends, when the executor refuses or drops it, or when the future is cancelled or completed before it starts.
+   * Runs a task on a handle's value, and closes the handle exactly once: when the task ends, when
+   * the executor refuses or drops it, or when the future is cancelled or completed before it
+   * starts.
    *
    * <p>The handle is closed before the task's outcome reaches the future, which fails if the task
    * is rejected, or throws, or runs a deinit that throws. Cancelling does not interrupt a task that
    * has started. If the future cannot take the outcome, a result that is an {@link Owner} is
    * closed, and a failure goes to the {@link System.Logger} named {@code io.arc4j}.
    *
-   * <p>If the executor drops the task, as {@code shutdownNow()} or a {@code DiscardPolicy} does, the
-   * future fails too. That happens at once if the executor cancels the task, and otherwise once the
-   * collector finds that it can never run. The executor's {@code Runnable} is a {@code Future} of its
-   * own, and cancelling that drops the task.
+   * <p>If the executor drops the task, as {@code shutdownNow()} or a {@code DiscardPolicy} does,
+   * the future fails too. That happens at once if the executor cancels the task, and otherwise once
+   * the collector finds that it can never run. The executor's {@code Runnable} is a {@code Future}
+   * of its own, and cancelling that drops the task.
    *
    * <p>A result that only the task's thread could close is closed there, and the future fails with
    * {@link IllegalArgumentException}.
@@ -242,7 +244,8 @@ public final class Handoff {
 
   /**
    * Waits for a future's result. If the time runs out or this thread is interrupted, {@linkplain
-   * #abandon abandons} the future, so that a late result is closed. A future from {@link Strong#whenFreed} is left as it was.
+   * #abandon abandons} the future, so that a late result is closed. A future from {@link
+   * Strong#whenFreed} is left as it was.
    *
    * @param future the future
    * @param timeout how long to wait; zero or less only looks
@@ -260,10 +263,10 @@ public final class Handoff {
       Trampoline.catchUp();
       return future.get(NANOSECONDS.convert(requireNonNull(timeout, "timeout")), NANOSECONDS);
     } catch (InterruptedException | TimeoutException | RuntimeException | Error failure) {
-if (!(future instanceof OwnFuture.Notice)) {
-abandon(future);
-}
-throw failure;
+      if (!(future instanceof OwnFuture.Notice)) {
+        abandon(future);
+      }
+      throw failure;
     }
   }
 

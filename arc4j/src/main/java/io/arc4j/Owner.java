@@ -1,11 +1,11 @@
 package io.arc4j;
 
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.internal.CleanUp;
 import io.arc4j.internal.Suppression;
 import java.util.Collection;
 import org.jspecify.annotations.Nullable;
-
-import static java.util.Objects.requireNonNull;
 
 /**
  * Marks a class whose instances must be closed by whoever receives them. Closing one gives up what
@@ -29,30 +29,31 @@ import static java.util.Objects.requireNonNull;
  * <p>This interface does not redeclare {@code close}, so an owner's may throw a checked exception.
  */
 public interface Owner extends AutoCloseable {
-/**
- * Closes several resources, the last first, as try-with-resources would. One failure skips no other.
- *
- * {@snippet class = "io.arc4j.Snippets" region = "owner"}
- *
- * @param resources the resources, any of which may be null
- * @throws DeinitException if the first failure was a checked exception; others pass through
- */
-static void closeAll(@Consumed @Nullable AutoCloseable... resources) {
-  Throwable first = null;
-  for (int i = requireNonNull(resources, "resources").length - 1; i >= 0; i--) {
-    first = Suppression.first(first, CleanUp.tryClose(resources[i]));
+  /**
+   * Closes several resources, the last first, as try-with-resources would. One failure skips no
+   * other.
+   *
+   * {@snippet class = "io.arc4j.Snippets" region = "owner"}
+   *
+   * @param resources the resources, any of which may be null
+   * @throws DeinitException if the first failure was a checked exception; others pass through
+   */
+  static void closeAll(@Consumed @Nullable AutoCloseable... resources) {
+    Throwable first = null;
+    for (int i = requireNonNull(resources, "resources").length - 1; i >= 0; i--) {
+      first = Suppression.first(first, CleanUp.tryClose(resources[i]));
+    }
+    Suppression.throwIfAny(first);
   }
-  Suppression.throwIfAny(first);
-}
 
-/**
- * Closes a collection's resources, the last first. One failure skips no other. The collection itself
- * stays as it is, unless a close changes it.
- *
- * @param resources the resources, any of which may be null
- * @throws DeinitException if the first failure was a checked exception; others pass through
- */
-static void closeAll(@Consumed Collection<? extends @Nullable AutoCloseable> resources) {
-  closeAll(requireNonNull(resources, "resources").toArray(new AutoCloseable[0]));
-}
+  /**
+   * Closes a collection's resources, the last first. One failure skips no other. The collection
+   * itself stays as it is, unless a close changes it.
+   *
+   * @param resources the resources, any of which may be null
+   * @throws DeinitException if the first failure was a checked exception; others pass through
+   */
+  static void closeAll(@Consumed Collection<? extends @Nullable AutoCloseable> resources) {
+    closeAll(requireNonNull(resources, "resources").toArray(new AutoCloseable[0]));
+  }
 }

@@ -39,25 +39,28 @@ final class OwnerAccess extends Owners {
 
   @Override
   public boolean needsClosing(AutoCloseable resource) {
-Object inner = unwrap(resource);
-return inner instanceof AbstractOwner own ? own.needsClosing() : !(inner instanceof Wrapper wrapper && wrapper.hasBeenClosed());
-}
+    Object inner = unwrap(resource);
+    return inner instanceof AbstractOwner own
+        ? own.needsClosing()
+        : !(inner instanceof Wrapper wrapper && wrapper.hasBeenClosed());
+  }
 
   @Override
   public @Nullable Counted targetOf(Object owner) {
-Object inner = unwrap(owner);
-if (inner instanceof AbstractOwner own) {
-  return own.target();
-}
-return inner instanceof Wrapper wrapper ? wrapper.target() : null;
-}
+    Object inner = unwrap(owner);
+    if (inner instanceof AbstractOwner own) {
+      return own.target();
+    }
+    return inner instanceof Wrapper wrapper ? wrapper.target() : null;
+  }
 
   @Override
   public @Nullable Counted ownedBy(AutoCloseable owner) {
-boolean owns = unwrap(owner) instanceof AbstractOwner own ? own.ownsTarget() : needsClosing(owner);
-Counted target = owns ? targetOf(owner) : null;
-return target == null ? null : target.canonical();
-}
+    boolean owns =
+        unwrap(owner) instanceof AbstractOwner own ? own.ownsTarget() : needsClosing(owner);
+    Counted target = owns ? targetOf(owner) : null;
+    return target == null ? null : target.canonical();
+  }
 
   @Override
   public boolean isConfined(Object owner) {
@@ -73,15 +76,17 @@ return target == null ? null : target.canonical();
     return owner instanceof Scope scope && !scope.isMoved() ? scope.stack : null;
   }
 
-/** Returns what answers for an object: a proxy's handler, an off-heap owner's handle, or itself. */
-private static Object unwrap(Object owner) {
-  if (owner instanceof AbstractOwner) {
-    return owner;
-  } else if (owner instanceof Proxy) {
-    return Proxy.getInvocationHandler(owner) instanceof Wrapper wrapper ? wrapper : owner;
+  /**
+   * Returns what answers for an object: a proxy's handler, an off-heap owner's handle, or itself.
+   */
+  private static Object unwrap(Object owner) {
+    if (owner instanceof AbstractOwner) {
+      return owner;
+    } else if (owner instanceof Proxy) {
+      return Proxy.getInvocationHandler(owner) instanceof Wrapper wrapper ? wrapper : owner;
+    }
+    OffHeapOwners offHeap = offHeap();
+    Strong<?> handle = offHeap == null ? null : offHeap.handleIn(owner);
+    return handle == null ? owner : handle;
   }
-  OffHeapOwners offHeap = offHeap();
-  Strong<?> handle = offHeap == null ? null : offHeap.handleIn(owner);
-  return handle == null ? owner : handle;
-}
 }

@@ -1,7 +1,5 @@
 package io.arc4j;
 
-import io.arc4j.internal.owner.Results;
-
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.CleanUp;
@@ -9,6 +7,7 @@ import io.arc4j.internal.Headroom;
 import io.arc4j.internal.count.Step;
 import io.arc4j.internal.count.Teardown;
 import io.arc4j.internal.owner.Consuming;
+import io.arc4j.internal.owner.Results;
 import io.arc4j.internal.scope.Fork;
 import io.arc4j.internal.scope.ScopeStack;
 import java.util.concurrent.Callable;
@@ -56,52 +55,52 @@ public final class Scope extends AbstractOwner {
     return new Scope(new ScopeStack());
   }
 
-/**
- * Opens a scope, lends it to a body, and closes it. If the body throws, the forks are {@linkplain
- * #cancel cancelled} first, so that none waits for work that will never come. A fork's failure cancels
- * no other fork.
- *
- * {@snippet class = "io.arc4j.Snippets" region = "scope"}
- *
- * @param body borrows the scope
- * @param <X> what {@code body} throws
- * @throws X if {@code body} does
- * @throws DeinitException if the close failed with a checked exception; others pass through
- */
-public static <X extends Throwable> void run(Action<? super Scope, X> body) throws X {
-  requireNonNull(body, "body");
-  Scope.<@Nullable Void, X>call(scope -> {
-    body.run(scope);
-    return null;
-  });
-}
-
-/**
- * Opens a scope, lends it to a body, closes it, and returns the body's result. If the body throws, the
- * forks are {@linkplain #cancel cancelled} first. If only the close fails, a result that is an {@link
- * Owner} is closed.
- *
- * @param body borrows the scope
- * @param <R> the type of the result
- * @param <X> what {@code body} throws
- * @return what {@code body} returned
- * @throws X if {@code body} does
- * @throws DeinitException if the close failed with a checked exception; others pass through
- */
-public static <R extends @Nullable Object, X extends Throwable> R call(Use<? super Scope, ? extends R, X> body) throws X {
-  requireNonNull(body, "body");
-  Scope scope = open();
-  R result;
-  try {
-    result = body.apply(scope);
-  } catch (Throwable failure) {
-    scope.cancelAndCloseAfter(failure);
-    throw failure;
+  /**
+   * Opens a scope, lends it to a body, and closes it. If the body throws, the forks are {@linkplain
+   * #cancel cancelled} first, so that none waits for work that will never come. A fork's failure
+   * cancels no other fork.
+   *
+   * {@snippet class = "io.arc4j.Snippets" region = "scope"}
+   *
+   * @param body borrows the scope
+   * @param <X> what {@code body} throws
+   * @throws X if {@code body} does
+   * @throws DeinitException if the close failed with a checked exception; others pass through
+   */
+  public static <X extends Throwable> void run(Action<? super Scope, X> body) throws X {
+    requireNonNull(body, "body");
+    Scope.<@Nullable Void, X>call(scope -> {
+      body.run(scope);
+      return null;
+    });
   }
-  Results.tearDownBeforeReturning(result, scope.release());
-  return result;
-}
 
+  /**
+   * Opens a scope, lends it to a body, closes it, and returns the body's result. If the body
+   * throws, the forks are {@linkplain #cancel cancelled} first. If only the close fails, a result
+   * that is an {@link Owner} is closed.
+   *
+   * @param body borrows the scope
+   * @param <R> the type of the result
+   * @param <X> what {@code body} throws
+   * @return what {@code body} returned
+   * @throws X if {@code body} does
+   * @throws DeinitException if the close failed with a checked exception; others pass through
+   */
+  public static <R extends @Nullable Object, X extends Throwable> R call(
+      Use<? super Scope, ? extends R, X> body) throws X {
+    requireNonNull(body, "body");
+    Scope scope = open();
+    R result;
+    try {
+      result = body.apply(scope);
+    } catch (Throwable failure) {
+      scope.cancelAndCloseAfter(failure);
+      throw failure;
+    }
+    Results.tearDownBeforeReturning(result, scope.release());
+    return result;
+  }
 
   /**
    * Takes ownership of a resource. If this throws, as it does if the scope is closed, it has closed
@@ -218,14 +217,13 @@ public static <R extends @Nullable Object, X extends Throwable> R call(Use<? sup
     return stack;
   }
 
-/** Ends a scope whose body has failed. That failure carries any later one. */
-void cancelAndCloseAfter(Throwable failure) {
-  if (!isMoved()) {
-    stack.cancel();
+  /** Ends a scope whose body has failed. That failure carries any later one. */
+  void cancelAndCloseAfter(Throwable failure) {
+    if (!isMoved()) {
+      stack.cancel();
+    }
+    Teardown.runAfter(failure, release());
   }
-  Teardown.runAfter(failure, release());
-}
-
 
   /** A scope that is still closing must stay with its owner, so that a cancel reaches its forks. */
   @Override

@@ -1,5 +1,7 @@
 package io.arc4j;
 
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.internal.CleanUp;
 import io.arc4j.internal.Gate;
 import io.arc4j.internal.count.ControlBlock;
@@ -12,9 +14,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-import static java.util.Objects.requireNonNull;
-
-/** One life of a key's value in a {@link SharedMap}: from before the open until after the teardown. */
+/**
+ * One life of a key's value in a {@link SharedMap}: from before the open until after the teardown.
+ */
 final class SharedValue<V> {
   private final Consumer<SharedValue<V>> forget;
   private final boolean outlivesRefusal;
@@ -35,8 +37,8 @@ final class SharedValue<V> {
   private volatile @Nullable Throwable refusal;
 
   /**
-   * A weak reference, so that the leak log finds a value whose handles have all been lost. That value
-   * will never be closed, so the map goes on sharing it, and keeps all that it needs.
+   * A weak reference, so that the leak log finds a value whose handles have all been lost. That
+   * value will never be closed, so the map goes on sharing it, and keeps all that it needs.
    */
   private static final class Published<V> extends WeakReference<ControlBlock<V>> {
     final V value;
@@ -95,7 +97,8 @@ final class SharedValue<V> {
   boolean isValueOf(Strong<?> handle) {
     Published<V> known = published;
     return known != null
-        && (known.get() == handle.object || (handle.object.isImmortal() && known.value == handle.object.peekValue()));
+        && (known.get() == handle.object
+            || (handle.object.isImmortal() && known.value == handle.object.peekValue()));
   }
 
   /** Tells whether the map must forget this, which it may have failed to for lack of heap. */
@@ -108,12 +111,15 @@ final class SharedValue<V> {
     return object != null && !object.hasOwner();
   }
 
-  /** Waits for the open, or perhaps for the teardown. Returns null if the caller must look again. */
+  /**
+   * Waits for the open, or perhaps for the teardown. Returns null if the caller must look again.
+   */
   @Nullable Strong<V> await(boolean interruptible, boolean awaitsTeardown) {
     if (refusal != null) {
       throw new IllegalStateException(
-          "SharedMap cannot open this key again, because its last value is still open: the executor of"
-              + " deinitOn() refused to close it. Close values before their executor, or use deinitInBackground().",
+          "SharedMap cannot open this key again, because its last value is still open: the executor"
+              + " of deinitOn() refused to close it. Close values before their executor, or use"
+              + " deinitInBackground().",
           refusal);
     } else if (Thread.currentThread().equals(opener)) {
       throw waitsForItself("open");
@@ -127,7 +133,10 @@ final class SharedValue<V> {
       }
     }
     ControlBlock<V> object = peekObject();
-    if (awaitsTeardown && object != null && !object.hasOwner() && !Plan.of(object).tryFinishFromCallback()) {
+    if (awaitsTeardown
+        && object != null
+        && !object.hasOwner()
+        && !Plan.of(object).tryFinishFromCallback()) {
       if (Plan.of(object).isRunningHere()) {
         throw waitsForItself("deinit");
       }
@@ -175,6 +184,8 @@ final class SharedValue<V> {
 
   private static IllegalStateException waitsForItself(String stage) {
     return new IllegalStateException(
-        "SharedMap.acquire() was called for a key from that key's own " + stage + ", and would wait for ever. Acquire it afterwards.");
+        "SharedMap.acquire() was called for a key from that key's own "
+            + stage
+            + ", and would wait for ever. Acquire it afterwards.");
   }
 }

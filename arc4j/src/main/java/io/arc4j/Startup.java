@@ -2,7 +2,6 @@ package io.arc4j;
 
 import io.arc4j.internal.Background;
 import io.arc4j.internal.Envelope;
-
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.Log;
 
@@ -22,8 +21,8 @@ final class Startup {
   static {
     try {
       Fields.initialize(Log.class);
-Fields.initialize(Background.class);
-Envelope.initialize();
+      Fields.initialize(Background.class);
+      Envelope.initialize();
       closeOneOfEach();
       for (int i = 0; i < TEARDOWNS; i++) {
         Scope.open().close();

@@ -1,11 +1,8 @@
 package io.arc4j;
 
-import io.arc4j.internal.Background;
-import io.arc4j.internal.trace.Activity;
-import io.arc4j.leaks.record.LeakLog;
-
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Background;
 import io.arc4j.internal.CleanUp;
 import io.arc4j.internal.Counted;
 import io.arc4j.internal.Fields;
@@ -21,9 +18,11 @@ import io.arc4j.internal.dropin.DropIns;
 import io.arc4j.internal.owner.Consuming;
 import io.arc4j.internal.owner.Misuse;
 import io.arc4j.internal.owner.Results;
+import io.arc4j.internal.trace.Activity;
 import io.arc4j.internal.trace.Observer.Trace;
 import io.arc4j.internal.trace.Tracking;
 import io.arc4j.kotlin.LeavesHandleOpen;
+import io.arc4j.leaks.record.LeakLog;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.CompletableFuture;
@@ -106,15 +105,15 @@ public final class Strong<T> extends AbstractOwner {
   }
 
   /** Makes the first handle of a new object, which the leak log may choose to watch. */
-static <T> Strong<T> first(ControlBlock<T> object) {
-  var handle = new Strong<T>(object);
-  if (LeakLog.chooses(object.type())) {
-    LeakLog.watch(object);
+  static <T> Strong<T> first(ControlBlock<T> object) {
+    var handle = new Strong<T>(object);
+    if (LeakLog.chooses(object.type())) {
+      LeakLog.watch(object);
+    }
+    return handle;
   }
-  return handle;
-}
 
-/** Adds an owner to an object, or returns null if its last owner has left. */
+  /** Adds an owner to an object, or returns null if its last owner has left. */
   static <T> @Nullable Strong<T> tryOwn(@Nullable ControlBlock<T> object) {
     if (object == null) {
       return null;
@@ -236,10 +235,10 @@ static <T> Strong<T> first(ControlBlock<T> object) {
       var object = new Managed<T>(value, /* deinit= */ null);
       Plan.of(object).setParts(scope.stack);
       parts = scope.surrender();
-return first(object);
+      return first(object);
     } catch (Throwable failure) {
       scope.cancelAndCloseAfter(failure);
-Teardown.runAfter(failure, parts);
+      Teardown.runAfter(failure, parts);
       throw failure;
     }
   }
@@ -277,8 +276,8 @@ Teardown.runAfter(failure, parts);
       throw failure;
     }
     try {
-return first(object);
-} catch (RuntimeException | Error failure) {
+      return first(object);
+    } catch (RuntimeException | Error failure) {
       Teardown.releaseAfter(failure, object);
       throw failure;
     }
@@ -331,19 +330,19 @@ return first(object);
    * @throws X if {@code body} does
    */
   public <X extends Throwable> void run(Action<? super T, X> body) throws X {
-requireNonNull(body, "body");
-increment();
-Trace running = Tracking.began(Activity.RunningBorrow.class, object);
-try {
-  body.run(object.ownedValue());
-} catch (Throwable failure) {
-  Tracking.discard(running);
-  Teardown.releaseAfter(failure, object);
-  throw failure;
-}
-Tracking.discard(running);
-Teardown.release(object);
-}
+    requireNonNull(body, "body");
+    increment();
+    Trace running = Tracking.began(Activity.RunningBorrow.class, object);
+    try {
+      body.run(object.ownedValue());
+    } catch (Throwable failure) {
+      Tracking.discard(running);
+      Teardown.releaseAfter(failure, object);
+      throw failure;
+    }
+    Tracking.discard(running);
+    Teardown.release(object);
+  }
 
   /**
    * Adds an owner.
@@ -372,45 +371,46 @@ Teardown.release(object);
     return isOpen() ? tryOwn(object) : null;
   }
 
-/**
- * Has an executor run the value's clean-up, for a resource that is bound to a thread. This {@linkplain
- * #move moves} the handle, and applies to every owner of the object. Children that are made afterwards
- * inherit the executor, unless they are given one of their own.
- *
- * {@snippet class = "io.arc4j.AsyncSnippets" region = "deinitOn"}
- *
- * <p>The last close gives the executor one task, and does not wait for it. The task runs the
- * deinit, then the free if no unowned handle remains, and then releases the parent. A later free
- * goes to the executor too. Weak handles load null from the last close on. A failure in the task
- * is logged, and fails {@link Weak#awaitDeinit} and {@link #whenFreed}.
- *
- * <p>The clean-up never runs anywhere else. If the executor refuses the task, the close throws the
- * refusal, and if it drops the task, that is logged. Either way both waits fail, the parent stays open,
- * and leak reports name the object. For a close that is merely slow, call {@link #deinitInBackground}.
- *
- * @param executor runs the clean-up
- * @return the new handle
- * @throws IllegalStateException if the object has been given an executor already, or is immortal
- */
-public Strong<T> deinitOn(Executor executor) {
-  return defer(requireNonNull(executor, "executor"), /* isInherited= */ true);
-}
+  /**
+   * Has an executor run the value's clean-up, for a resource that is bound to a thread. This
+   * {@linkplain #move moves} the handle, and applies to every owner of the object. Children that
+   * are made afterwards inherit the executor, unless they are given one of their own.
+   *
+   * {@snippet class = "io.arc4j.AsyncSnippets" region = "deinitOn"}
+   *
+   * <p>The last close gives the executor one task, and does not wait for it. The task runs the
+   * deinit, then the free if no unowned handle remains, and then releases the parent. A later free
+   * goes to the executor too. Weak handles load null from the last close on. A failure in the task
+   * is logged, and fails {@link Weak#awaitDeinit} and {@link #whenFreed}.
+   *
+   * <p>The clean-up never runs anywhere else. If the executor refuses the task, the close throws
+   * the refusal, and if it drops the task, that is logged. Either way both waits fail, the parent
+   * stays open, and leak reports name the object. For a close that is merely slow, call {@link
+   * #deinitInBackground}.
+   *
+   * @param executor runs the clean-up
+   * @return the new handle
+   * @throws IllegalStateException if the object has been given an executor already, or is immortal
+   */
+  public Strong<T> deinitOn(Executor executor) {
+    return defer(requireNonNull(executor, "executor"), /* isInherited= */ true);
+  }
 
-/**
- * Has a new thread run the value's clean-up, for a close that is slow, or that waits for threads which
- * may be the last owner, as an executor's does. Nothing can refuse that clean-up, and the JVM waits for
- * it before it ends, unless {@link System#exit} is called.
- *
- * {@snippet class = "io.arc4j.AsyncSnippets" region = "deinitInBackground"}
- *
- * <p>Children do not inherit this. In every other way it is like {@link #deinitOn}.
- *
- * @return the new handle
- * @throws IllegalStateException if the object has been given an executor already, or is immortal
- */
-public Strong<T> deinitInBackground() {
-  return defer(Background.EXECUTOR, /* isInherited= */ false);
-}
+  /**
+   * Has a new thread run the value's clean-up, for a close that is slow, or that waits for threads
+   * which may be the last owner, as an executor's does. Nothing can refuse that clean-up, and the
+   * JVM waits for it before it ends, unless {@link System#exit} is called.
+   *
+   * {@snippet class = "io.arc4j.AsyncSnippets" region = "deinitInBackground"}
+   *
+   * <p>Children do not inherit this. In every other way it is like {@link #deinitOn}.
+   *
+   * @return the new handle
+   * @throws IllegalStateException if the object has been given an executor already, or is immortal
+   */
+  public Strong<T> deinitInBackground() {
+    return defer(Background.EXECUTOR, /* isInherited= */ false);
+  }
 
   /**
    * Makes a future that completes when the value's deinit and its free are over. By then a whole
@@ -456,30 +456,31 @@ public Strong<T> deinitInBackground() {
     return moved;
   }
 
-/**
- * {@linkplain #move Moves} this handle into a sink, and closes it if the sink returns false or throws.
- *
- * {@snippet class = "io.arc4j.Snippets" region = "offerTo"}
- *
- * @param sink owns the handle if it returns true
- * @param <X> what {@code sink} throws
- * @return what {@code sink} returned
- * @throws X if {@code sink} does
- */
-public <X extends Throwable> boolean offerTo(Use<? super Strong<T>, Boolean, X> sink) throws X {
-  requireNonNull(sink, "sink");
-  Strong<T> moved = Consuming.take(this);
-  try {
-    if (Misuse.requireResult(sink.apply(moved), "sink")) {
-      return true;
+  /**
+   * {@linkplain #move Moves} this handle into a sink, and closes it if the sink returns false or
+   * throws.
+   *
+   * {@snippet class = "io.arc4j.Snippets" region = "offerTo"}
+   *
+   * @param sink owns the handle if it returns true
+   * @param <X> what {@code sink} throws
+   * @return what {@code sink} returned
+   * @throws X if {@code sink} does
+   */
+  public <X extends Throwable> boolean offerTo(Use<? super Strong<T>, Boolean, X> sink) throws X {
+    requireNonNull(sink, "sink");
+    Strong<T> moved = Consuming.take(this);
+    try {
+      if (Misuse.requireResult(sink.apply(moved), "sink")) {
+        return true;
+      }
+    } catch (Throwable failure) {
+      CleanUp.reject(moved, failure);
+      throw failure;
     }
-  } catch (Throwable failure) {
-    CleanUp.reject(moved, failure);
-    throw failure;
+    moved.close();
+    return false;
   }
-  moved.close();
-  return false;
-}
 
   /**
    * Opens a resource that depends on this one. The child has counts of its own, and holds one count
@@ -697,22 +698,22 @@ public <X extends Throwable> boolean offerTo(Use<? super Strong<T>, Boolean, X> 
   }
 
   private Strong<T> defer(Executor executor, boolean isInherited) {
-  if (isOpen() && (object.isImmortal() || Plan.hasOwnExecutor(object))) {
-    throw cannotDefer(object);
-  }
-  Strong<T> moved = move();
-  try {
-    if (!Plan.of(object).trySetExecutor(executor, isInherited)) {
-      throw cannotDefer(object); // Another owner has just set one.
+    if (isOpen() && (object.isImmortal() || Plan.hasOwnExecutor(object))) {
+      throw cannotDefer(object);
     }
-  } catch (RuntimeException | Error failure) {
-    CleanUp.reject(moved, failure);
-    throw failure;
+    Strong<T> moved = move();
+    try {
+      if (!Plan.of(object).trySetExecutor(executor, isInherited)) {
+        throw cannotDefer(object); // Another owner has just set one.
+      }
+    } catch (RuntimeException | Error failure) {
+      CleanUp.reject(moved, failure);
+      throw failure;
+    }
+    return moved;
   }
-  return moved;
-}
 
-private void increment() {
+  private void increment() {
     if (!isOpen() || !object.tryIncrement()) {
       throw closed(object, trace);
     }

@@ -1,9 +1,8 @@
 package io.arc4j;
 
-import java.io.Writer;
-
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import java.io.IOException;
+import java.io.Writer;
 import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.CompletionHandler;
@@ -36,13 +35,12 @@ public final class AsyncSnippets {
     return shared;
   }
 
-static Strong<Writer> deinitInBackground(Path log) throws IOException {
-  // @start region="deinitInBackground"
-  Strong<Writer> writer = Strong.<Writer>of(Files.newBufferedWriter(log)).deinitInBackground();
-  // @end
-  return writer;
-}
-
+  static Strong<Writer> deinitInBackground(Path log) throws IOException {
+    // @start region="deinitInBackground"
+    Strong<Writer> writer = Strong.<Writer>of(Files.newBufferedWriter(log)).deinitInBackground();
+    // @end
+    return writer;
+  }
 
   static void whenFreed(Strong<FileChannel> file, Path path) throws Exception {
     // @start region="whenFreed"

@@ -35,7 +35,6 @@ class LayersTest {
           Set.of("io.arc4j.internal.owner", "io.arc4j.leaks.record"),
           Set.of("io.arc4j.internal.scope", "io.arc4j.internal.task", "io.arc4j.internal.dropin"),
           Set.of("io.arc4j"),
-          
           Set.of("io.arc4j.leaks"),
           Set.of("io.arc4j.offheap"));
 

@@ -53,22 +53,20 @@ final class Snippets {
     // @end
   }
 
-static boolean offerTo(Strong<FileChannel> file, BlockingQueue<Strong<FileChannel>> queue) {
-  // @start region="offerTo"
-  boolean isQueued = file.retain().offerTo(queue::offer);
-  // @end
-  return isQueued;
-}
-
-
-
-static void invalidate(SharedMap<Path, FileChannel> files, Path path, Strong<FileChannel> file) {
-  // @start region="invalidate"
-  if (!file.get().isOpen()) {
-    files.invalidate(path, file); // The next acquire opens the file again.
+  static boolean offerTo(Strong<FileChannel> file, BlockingQueue<Strong<FileChannel>> queue) {
+    // @start region="offerTo"
+    boolean isQueued = file.retain().offerTo(queue::offer);
+    // @end
+    return isQueued;
   }
-  // @end
-}
+
+  static void invalidate(SharedMap<Path, FileChannel> files, Path path, Strong<FileChannel> file) {
+    // @start region="invalidate"
+    if (!file.get().isOpen()) {
+      files.invalidate(path, file); // The next acquire opens the file again.
+    }
+    // @end
+  }
 
   static Strong<PreparedStatement> child(Strong<Connection> database) throws SQLException {
     // @start region="child"

@@ -1,7 +1,5 @@
 package io.arc4j;
 
-import java.util.concurrent.SynchronousQueue;
-
 import static io.arc4j.RefCounts.State.DEAD;
 import static io.arc4j.RefCounts.State.DEINITED;
 import static io.arc4j.RefCounts.State.DEINITING;
@@ -24,6 +22,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -192,12 +191,11 @@ public abstract class StrongContract<T> {
     probe.assertClosedOnce();
   }
 
-@Test
-void offerToClosesWhatAFullQueueWillNotTake() {
-  assertThat(create().offerTo(new SynchronousQueue<Strong<T>>()::offer)).isFalse();
-  probe.assertClosedOnce();
-}
-
+  @Test
+  void offerToClosesWhatAFullQueueWillNotTake() {
+    assertThat(create().offerTo(new SynchronousQueue<Strong<T>>()::offer)).isFalse();
+    probe.assertClosedOnce();
+  }
 
   @Test
   void offerToClosesWhatTheSinkRefuses() {

@@ -172,7 +172,7 @@ final class Calls {
     if (argument instanceof ExplicitThisNode && !has(call, Effect.LOOKS)) {
       fields.forget(world);
     }
-    
+
     if (!(value instanceof Cell cell) || tree == null) {
       return;
     }

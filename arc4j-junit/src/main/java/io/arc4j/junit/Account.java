@@ -1,17 +1,16 @@
 package io.arc4j.junit;
 
-import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
-
 import static java.util.stream.Collectors.joining;
 
 import io.arc4j.leaks.LeakReport;
 import io.arc4j.leaks.LeakTracker;
 import java.lang.annotation.Annotation;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -30,10 +29,10 @@ final class Account implements AutoCloseable, ExtensionContext.Store.CloseableRe
       ThreadLocal.withInitial(AtomicInteger::new);
 
   // How long other threads get to close what is open.
-private static final Duration PATIENCE = Duration.ofSeconds(2);
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
 
-private final boolean isExempt;
-private final @Nullable Turns turns;
+  private final boolean isExempt;
+  private final @Nullable Turns turns;
 
   // JUnit closes such fields only after the last callback that an extension gets.
   private final boolean hasAutoCloseFields;
@@ -48,7 +47,7 @@ private final @Nullable Turns turns;
 
   Account(ExtensionContext context, Class<? extends Annotation> exemption) {
     turns = Turns.of(context);
-List<ExtensionContext> levels = new ArrayList<>(List.of(context));
+    List<ExtensionContext> levels = new ArrayList<>(List.of(context));
     for (int i = 0; i < levels.size(); i++) {
       levels.get(i).getParent().ifPresent(levels::add);
     }
@@ -96,10 +95,10 @@ List<ExtensionContext> levels = new ArrayList<>(List.of(context));
 
   void end() {
     hasRun = true;
-stop();
-if (!hasAutoCloseFields) {
-  close();
-}
+    stop();
+    if (!hasAutoCloseFields) {
+      close();
+    }
   }
 
   /** Throws if there is a leak, the first time. */
@@ -107,50 +106,54 @@ if (!hasAutoCloseFields) {
   public void close() {
     stop();
     String leaks = hasRun ? awaitCloses() : "";
-trackers.clear();
-if (!leaks.isEmpty()) {
-  throw new AssertionError(leaks);
-}
-}
-
-/** Follows every thread between a class's tests, if those run one at a time. */
-void startBetweenTests() {
-  if (turns != null) {
-    start();
+    trackers.clear();
+    if (!leaks.isEmpty()) {
+      throw new AssertionError(leaks);
+    }
   }
-}
 
-/** Returns the leaks, once there are none or other threads have had their time. */
-private String awaitCloses() {
-  long deadline = System.nanoTime() + PATIENCE.toNanos();
-  boolean wasInterrupted = Thread.interrupted();
-  String leaks = describeLeaks();
-  for (long pause = 1_000_000; !leaks.isEmpty() && deadline - System.nanoTime() > 0; pause *= 2) {
-    LockSupport.parkNanos(Math.min(pause, deadline - System.nanoTime()));
-    wasInterrupted |= Thread.interrupted();
-    leaks = describeLeaks();
+  /** Follows every thread between a class's tests, if those run one at a time. */
+  void startBetweenTests() {
+    if (turns != null) {
+      start();
+    }
   }
-  if (wasInterrupted) {
-    Thread.currentThread().interrupt();
-  }
-  return leaks;
-}
 
-private String describeLeaks() {
-  return trackers.stream().map(LeakTracker::report).filter(report -> !report.isEmpty()).map(LeakReport::toString).collect(joining("\n"));
-}
-
-private void keepUnlessEmpty(LeakTracker ended) {
-  if (!ended.report().isEmpty()) {
-    trackers.add(ended);
+  /** Returns the leaks, once there are none or other threads have had their time. */
+  private String awaitCloses() {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    boolean wasInterrupted = Thread.interrupted();
+    String leaks = describeLeaks();
+    for (long pause = 1_000_000; !leaks.isEmpty() && deadline - System.nanoTime() > 0; pause *= 2) {
+      LockSupport.parkNanos(Math.min(pause, deadline - System.nanoTime()));
+      wasInterrupted |= Thread.interrupted();
+      leaks = describeLeaks();
+    }
+    if (wasInterrupted) {
+      Thread.currentThread().interrupt();
+    }
+    return leaks;
   }
-}
+
+  private String describeLeaks() {
+    return trackers.stream()
+        .map(LeakTracker::report)
+        .filter(report -> !report.isEmpty())
+        .map(LeakReport::toString)
+        .collect(joining("\n"));
+  }
+
+  private void keepUnlessEmpty(LeakTracker ended) {
+    if (!ended.report().isEmpty()) {
+      trackers.add(ended);
+    }
+  }
 
   private Following begin() {
     if (turns != null) {
-  return new Following(turns.take(isExempt ? null : this::keepUnlessEmpty));
-}
-AtomicInteger depth = DEPTH.get();
+      return new Following(turns.take(isExempt ? null : this::keepUnlessEmpty));
+    }
+    AtomicInteger depth = DEPTH.get();
     if (isExempt && depth.get() == 0) {
       return new Following(() -> {});
     }
@@ -184,13 +187,13 @@ AtomicInteger depth = DEPTH.get();
     }
   }
 
-/** Runs a class's initialiser. Its constants may stay open, and are nobody's leaks. */
-void initialize(Class<?> type) throws ClassNotFoundException {
-  Runnable stop = turns == null ? LeakTracker.startHere()::close : turns.take(/* taker= */ null);
-  try {
-    Class.forName(type.getName(), /* initialize= */ true, type.getClassLoader());
-  } finally {
-    stop.run();
+  /** Runs a class's initialiser. Its constants may stay open, and are nobody's leaks. */
+  void initialize(Class<?> type) throws ClassNotFoundException {
+    Runnable stop = turns == null ? LeakTracker.startHere()::close : turns.take(/* taker= */ null);
+    try {
+      Class.forName(type.getName(), /* initialize= */ true, type.getClassLoader());
+    } finally {
+      stop.run();
+    }
   }
-}
 }

@@ -1,7 +1,6 @@
 package io.arc4j.junit;
 
 import io.arc4j.leaks.LeakReport;
-import io.arc4j.leaks.LeakTracker;
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Inherited;
@@ -29,13 +28,13 @@ import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
  *
  * {@snippet class = "io.arc4j.junit.Snippets" region = "junit"}
  *
- * <p>A test answers for the handles that any thread takes while it runs: from its instance's constructor
- * to its {@code @AfterEach} methods. Its class answers for all others, such as those of its {@code
- * @BeforeAll} methods and of a {@code @MethodSource}. Other threads get up to two seconds to close what
- * is still open.
+ * <p>A test answers for the handles that any thread takes while it runs: from its instance's
+ * constructor to its {@code @AfterEach} methods. Its class answers for all others, such as those of
+ * its {@code @BeforeAll} methods and of a {@code @MethodSource}. Other threads get up to two
+ * seconds to close what is still open.
  *
- * <p>If JUnit's parallel execution is on, a test answers only for its own thread, and for the threads,
- * forks and {@code Handoff} tasks that it starts.
+ * <p>If JUnit's parallel execution is on, a test answers only for its own thread, and for the
+ * threads, forks and {@code Handoff} tasks that it starts.
  */
 public final class LeakCheck
     implements BeforeAllCallback,
@@ -76,10 +75,10 @@ public final class LeakCheck
 
   @Override
   public void beforeAll(ExtensionContext context) throws ClassNotFoundException {
-Account account = account(context);
-account.initialize(context.getRequiredTestClass());
-account.startBetweenTests();
-}
+    Account account = account(context);
+    account.initialize(context.getRequiredTestClass());
+    account.startBetweenTests();
+  }
 
   @Override
   public <T> T interceptTestClassConstructor(

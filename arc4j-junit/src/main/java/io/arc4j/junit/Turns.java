@@ -1,24 +1,24 @@
 package io.arc4j.junit;
 
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.leaks.LeakTracker;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.ExtensionContext;
-
-import static java.util.Objects.requireNonNull;
 import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 
 /**
- * Gives every thread's handles to the test or class whose turn it is, when tests run one at a time. A
- * class has the turn until one of its tests begins, and gets it back when that ends.
+ * Gives every thread's handles to the test or class whose turn it is, when tests run one at a time.
+ * A class has the turn until one of its tests begins, and gets it back when that ends.
  */
 final class Turns {
   private static final Namespace NAMESPACE = Namespace.create(Turns.class);
 
   // The last has the turn now.
-private final List<Turn> waiting = new ArrayList<>();
+  private final List<Turn> waiting = new ArrayList<>();
   private @Nullable LeakTracker current;
 
   private Turns() {}
@@ -27,8 +27,16 @@ private final List<Turn> waiting = new ArrayList<>();
   @SuppressWarnings("deprecation") // Its replacement is new in JUnit 6.
   static @Nullable Turns of(ExtensionContext context) {
     boolean isParallel =
-        context.getConfigurationParameter("junit.jupiter.execution.parallel.enabled", Boolean::parseBoolean).orElse(false);
-    return isParallel ? null : context.getRoot().getStore(NAMESPACE).getOrComputeIfAbsent(Turns.class, key -> new Turns(), Turns.class);
+        context
+            .getConfigurationParameter(
+                "junit.jupiter.execution.parallel.enabled", Boolean::parseBoolean)
+            .orElse(false);
+    return isParallel
+        ? null
+        : context
+            .getRoot()
+            .getStore(NAMESPACE)
+            .getOrComputeIfAbsent(Turns.class, key -> new Turns(), Turns.class);
   }
 
   /**

@@ -10,7 +10,13 @@ public final class Background implements Executor {
 
   @Override
   public void execute(Runnable task) {
-    var thread = new Thread(/* group= */ null, task, "arc4j-deinit", /* stackSize= */ 0, /* inheritThreadLocals= */ false);
+    var thread =
+        new Thread(
+            /* group= */ null,
+            task,
+            "arc4j-deinit",
+            /* stackSize= */ 0,
+            /* inheritThreadLocals= */ false);
     thread.setDaemon(false);
     thread.start();
   }

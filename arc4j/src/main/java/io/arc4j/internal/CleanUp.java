@@ -20,7 +20,7 @@ public final class CleanUp {
     }
     Throwable thrown = null;
     int hidden = Interrupts.hide();
-Trampoline deepened = Trampoline.allowDeeper();
+    Trampoline deepened = Trampoline.allowDeeper();
     try {
       if (step == CLOSE) {
         ((AutoCloseable) value).close(); // The usual case, with one virtual call and not two.
@@ -31,7 +31,7 @@ Trampoline deepened = Trampoline.allowDeeper();
       thrown = e;
     }
     Trampoline.restore(deepened);
-Interrupts.restore(hidden, thrown);
+    Interrupts.restore(hidden, thrown);
     return thrown;
   }
 
@@ -52,12 +52,11 @@ Interrupts.restore(hidden, thrown);
     }
   }
 
-/** Closes a resource, if there is one. Returns its failure, unchecked. */
-public static @Nullable Throwable tryClose(@Consumed @Nullable AutoCloseable resource) {
-  Throwable thrown = resource == null ? null : attempt(CLOSE, resource);
-  return resource == null || thrown == null ? null : unchecked(thrown, resource.getClass());
-}
-
+  /** Closes a resource, if there is one. Returns its failure, unchecked. */
+  public static @Nullable Throwable tryClose(@Consumed @Nullable AutoCloseable resource) {
+    Throwable thrown = resource == null ? null : attempt(CLOSE, resource);
+    return resource == null || thrown == null ? null : unchecked(thrown, resource.getClass());
+  }
 
   /** Closes a resource, if there is one, that a call cannot keep. Returns the reason to throw. */
   public static <X extends Throwable> X reject(

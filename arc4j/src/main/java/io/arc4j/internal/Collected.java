@@ -3,11 +3,10 @@ package io.arc4j.internal;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
-
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Acts when the collector finds an object. Its threads exist only while there is work for them. */
 final class Collected {
@@ -16,7 +15,13 @@ final class Collected {
 
   // A clean-up may block for ever, so each finds an idle thread or gets a new one.
   private static final Executor WORKERS =
-      new ThreadPoolExecutor(0, Integer.MAX_VALUE, 100, TimeUnit.MILLISECONDS, new SynchronousQueue<>(), Platform::newForkThread);
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          100,
+          TimeUnit.MILLISECONDS,
+          new SynchronousQueue<>(),
+          Platform::newForkThread);
 
   private record Watch(Cleaner keptAlive, Cleaner.Cleanable cleanable) implements Runnable {
     @Override
@@ -28,8 +33,8 @@ final class Collected {
   private Collected() {}
 
   /**
-   * Runs a quick action once: when an object has been collected, or when the result is run. Keep the
-   * result reachable from the action.
+   * Runs a quick action once: when an object has been collected, or when the result is run. Keep
+   * the result reachable from the action.
    */
   static Runnable watch(Object object, Runnable action) {
     Cleaner cleaner = shared.get();

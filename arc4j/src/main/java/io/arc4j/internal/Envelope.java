@@ -4,10 +4,9 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-
-import java.util.concurrent.RunnableFuture;
 
 /**
  * What an executor gets in place of a job. Executors drop tasks in many ways, and few of them say
@@ -16,7 +15,8 @@ import java.util.concurrent.RunnableFuture;
  * <p>It is a ForkJoinTask because a ForkJoinPool cancels those as it stops, and wraps any other.
  */
 @SuppressWarnings("serial") // It is never serialised.
-public final class Envelope extends ForkJoinTask<@Nullable Void> implements RunnableFuture<@Nullable Void> {
+public final class Envelope extends ForkJoinTask<@Nullable Void>
+    implements RunnableFuture<@Nullable Void> {
   /** Work that holds something. At most one of its methods is called, and neither may throw. */
   public interface Job {
     void run();
@@ -31,11 +31,10 @@ public final class Envelope extends ForkJoinTask<@Nullable Void> implements Runn
     this.claim = claim;
   }
 
-/** Initialises the classes that a queued job needs. It starts no thread. */
-public static void initialize() {
-  Fields.initialize(Collected.class);
-}
-
+  /** Initialises the classes that a queued job needs. It starts no thread. */
+  public static void initialize() {
+    Fields.initialize(Collected.class);
+  }
 
   /**
    * Gives a job to an executor.
@@ -135,7 +134,10 @@ public static void initialize() {
     public void run() {
       Job lost = job.getAndSet(null);
       if (lost != null) {
-        Collected.runElsewhere(() -> lost.drop(new RejectedExecutionException("The executor dropped the task without running it.")));
+        Collected.runElsewhere(() ->
+            lost.drop(
+                new RejectedExecutionException(
+                    "The executor dropped the task without running it.")));
       }
     }
   }

@@ -15,7 +15,7 @@ public final class Gate implements ForkJoinPool.ManagedBlocker {
   /** Waits until the gate opens or, if allowed, until an interrupt. The flag stays set. */
   public void await(boolean interruptible) {
     Trampoline.catchUp();
-boolean interrupted = false;
+    boolean interrupted = false;
     boolean managed = true;
     try {
       while (!isReleasable() && !(interrupted && interruptible)) {

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
  * that the future will not take. Stages that depend on it are the JDK's own, and are not.
  */
 public class OwnFuture<R extends @Nullable Object> extends CompletableFuture<R> {
-  /** Says that something has happened. It stands for no work and no owner, so nobody abandons it. */
+  /**
+   * Says that something has happened. It stands for no work and no owner, so nobody abandons it.
+   */
   public static final class Notice extends OwnFuture<@Nullable Void> {
     public Notice() {}
   }
@@ -25,7 +27,8 @@ public class OwnFuture<R extends @Nullable Object> extends CompletableFuture<R> 
   }
 
   @Override
-  public final R get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
+  public final R get(long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
     beforeWaiting();
     return super.get(timeout, unit);
   }

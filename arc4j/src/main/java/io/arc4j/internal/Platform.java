@@ -10,10 +10,13 @@ import java.util.concurrent.ThreadFactory;
 public final class Platform {
   private static final boolean IS_21 = Runtime.version().feature() >= 21;
 
-  /** Before Java 25, checksums, compressors and asynchronous channels refuse a shared arena's buffers. */
-public static final boolean TAKES_SHARED_BUFFERS = Runtime.version().feature() >= 25;
+  /**
+   * Before Java 25, checksums, compressors and asynchronous channels refuse a shared arena's
+   * buffers.
+   */
+  public static final boolean TAKES_SHARED_BUFFERS = Runtime.version().feature() >= 25;
 
-private static final MethodHandle THREAD_ID;
+  private static final MethodHandle THREAD_ID;
   private static final MethodHandle NEW_WRONG_THREAD;
   private static final ThreadFactory FORK_THREADS;
 

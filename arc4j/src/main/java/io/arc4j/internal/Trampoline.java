@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
  * Bounds the depth of callbacks that set one another off, as the futures of a long chain do. The
  * first few nest as usual. A deeper one is deferred until the one that set it off has returned.
  *
- * <p>Nobody must wait for a callback that their own thread has deferred. So the library's waits first
- * {@linkplain #catchUp catch up}, and a deinit or a task, which may wait for anything, is given {@linkplain
- * #allowDeeper another level}.
+ * <p>Nobody must wait for a callback that their own thread has deferred. So the library's waits
+ * first {@linkplain #catchUp catch up}, and a deinit or a task, which may wait for anything, is
+ * given {@linkplain #allowDeeper another level}.
  */
 public final class Trampoline {
   private static final int USUAL_LIMIT = 16;

@@ -1,13 +1,15 @@
 package io.arc4j.offheap;
 
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.Strong;
 import io.arc4j.internal.ReportedAs;
 import io.arc4j.offheap.pool.Extent;
 import org.jspecify.annotations.Nullable;
 
-import static java.util.Objects.requireNonNull;
-
-/** What C's counts keep alive: a handle to the exported object, and the header of an opaque pointer. */
+/**
+ * What C's counts keep alive: a handle to the exported object, and the header of an opaque pointer.
+ */
 @ReportedAs(ReportedAs.NOTHING)
 final class Export implements AutoCloseable {
   private @Nullable Strong<?> target;
@@ -21,7 +23,8 @@ final class Export implements AutoCloseable {
     try (Strong<Export> handle = at(0, target)) {
       Export export = handle.get();
       export.allocated = Libc.allocate(Extent.HEADER_BYTES, 0, Allocator.DEFAULT_ALIGNMENT);
-      export.pointer = Extent.alignUp(export.allocated + Extent.HEADER_BYTES, Allocator.DEFAULT_ALIGNMENT);
+      export.pointer =
+          Extent.alignUp(export.allocated + Extent.HEADER_BYTES, Allocator.DEFAULT_ALIGNMENT);
       return handle.move();
     }
   }

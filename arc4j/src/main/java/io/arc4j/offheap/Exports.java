@@ -29,7 +29,7 @@ final class Exports {
 
   /** Gives C one count of a pointer. */
   static MemorySegment add(Strong<Export> exported, MemorySegment lastRelease) {
-long pointer = exported.get().pointer();
+    long pointer = exported.get().pointer();
     MemorySegment result = MemorySegment.ofAddress(pointer);
     Long key = pointer;
     var counts = new ExportHeader(pointer);

@@ -32,8 +32,8 @@ public final class NativeRef {
     MemorySegment lastRelease = prepare();
     requireNonNull(handle, "handle");
     try (Strong<Export> export = Export.opaque(handle)) {
-return Exports.add(export, lastRelease);
-}
+      return Exports.add(export, lastRelease);
+    }
   }
 
   /**
@@ -53,8 +53,8 @@ return Exports.add(export, lastRelease);
                 + " Use export() for an opaque pointer.");
       }
       try (Strong<Export> export = Export.at(target.get().address(), target)) {
-return Exports.add(export, lastRelease);
-}
+        return Exports.add(export, lastRelease);
+      }
     }
   }
 

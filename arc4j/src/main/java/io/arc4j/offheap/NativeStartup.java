@@ -1,7 +1,6 @@
 package io.arc4j.offheap;
 
 import io.arc4j.Strong;
-import io.arc4j.internal.Counted;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.owner.Owners;
 import org.jspecify.annotations.Nullable;

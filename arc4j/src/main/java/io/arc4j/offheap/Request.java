@@ -1,12 +1,11 @@
 package io.arc4j.offheap;
 
-import io.arc4j.internal.Envelope;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.arc4j.Handoff;
 import io.arc4j.Strong;
+import io.arc4j.internal.Envelope;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.OwnFuture;
 import io.arc4j.internal.Suppression;
@@ -139,15 +138,15 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
 
     @Override
     void notifyOutcome() {
-Executor chosen = requireNonNull(executor);
-executor = null;
-int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
-Throwable refusal = Envelope.send(chosen, this);
-Interrupts.restore(hidden, /* thrown= */ null);
-if (refusal != null) {
-  future.completeExceptionally(refusal);
-}
-}
+      Executor chosen = requireNonNull(executor);
+      executor = null;
+      int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
+      Throwable refusal = Envelope.send(chosen, this);
+      Interrupts.restore(hidden, /* thrown= */ null);
+      if (refusal != null) {
+        future.completeExceptionally(refusal);
+      }
+    }
 
     @Override
     public void run() {
@@ -159,11 +158,10 @@ if (refusal != null) {
       }
     }
 
-@Override
-public void drop(RuntimeException reason) {
-future.completeExceptionally(reason);
-}
-
+    @Override
+    public void drop(RuntimeException reason) {
+      future.completeExceptionally(reason);
+    }
 
     private void deliver() {
       try (Strong<Block> block = claim()) {

@@ -1,7 +1,6 @@
 package io.arc4j.offheap;
 
 import io.arc4j.internal.ReportedAs;
-
 import io.arc4j.offheap.pool.Extent;
 import java.util.ArrayList;
 

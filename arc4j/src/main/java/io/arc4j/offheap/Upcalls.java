@@ -53,7 +53,7 @@ final class Upcalls {
     var fresh = new Upcalls();
     // An export and its release, to initialise and link all that they need.
     try (Strong<Export> export = Export.opaque(Strong.immortal(""))) {
-Exports.adjust(Exports.add(export, fresh.lastRelease).address(), -1);
+      Exports.adjust(Exports.add(export, fresh.lastRelease).address(), -1);
     }
     synchronized (Upcalls.class) {
       Upcalls winner = requireNonNullElse(instance, fresh);

@@ -43,7 +43,9 @@ final class Handover extends Frame implements Envelope.Job {
       return null;
     }
     onRefusal.accept(refusal);
-    throw Suppression.isUnchecked(refusal) ? Suppression.rethrow(refusal) : new RejectedExecutionException(refusal);
+    throw Suppression.isUnchecked(refusal)
+        ? Suppression.rethrow(refusal)
+        : new RejectedExecutionException(refusal);
   }
 
   /** The executors of a long chain of values may all run their tasks inline. */
@@ -54,7 +56,9 @@ final class Handover extends Frame implements Envelope.Job {
 
   @Override
   public void drop(RuntimeException reason) {
-    var refusal = new RejectedExecutionException("The executor of deinitOn() dropped a clean-up, which will never run.", reason);
+    var refusal =
+        new RejectedExecutionException(
+            "The executor of deinitOn() dropped a clean-up, which will never run.", reason);
     Log.unclaimed(refusal);
     runOnAccount(() -> onRefusal.accept(refusal));
   }

@@ -1,14 +1,12 @@
 package io.arc4j.internal.count;
 
-import io.arc4j.internal.NotOwned;
-import io.arc4j.internal.trace.Activity;
-import io.arc4j.internal.trace.Tracking;
-import java.util.concurrent.Executor;
-
-import io.arc4j.internal.trace.Observer.Trace;
-
 import io.arc4j.Deinit;
 import io.arc4j.internal.CleanUp;
+import io.arc4j.internal.NotOwned;
+import io.arc4j.internal.trace.Activity;
+import io.arc4j.internal.trace.Observer.Trace;
+import io.arc4j.internal.trace.Tracking;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -51,9 +49,9 @@ public sealed class Managed<T> extends ControlBlock<T> {
     var deinit = (Deinit<? super T>) deinitThenType;
     deinitThenType = value.getClass();
     Trace running = deinit == null ? null : Tracking.began(Activity.RunningDeinit.class, this);
-Throwable thrown = CleanUp.attempt(deinit, value);
-Tracking.discard(running);
-return thrown;
+    Throwable thrown = CleanUp.attempt(deinit, value);
+    Tracking.discard(running);
+    return thrown;
   }
 
   @Override
@@ -89,33 +87,30 @@ return thrown;
     // Written only by a thread that holds a strong count of this object, or by its teardown.
     private @Nullable ControlBlock<?> parent;
 
-    
-
     private Child(T value, @Nullable Deinit<? super T> deinit, ControlBlock<?> parent) {
       super(value, deinit);
       this.parent = parent;
-      
     }
 
-/**
- * Makes a child that takes over the caller's count of the parent, once it has a handle. With no
- * deinit it is a projection.
- */
-public static <T> Child<T> of(T value, @Nullable Deinit<? super T> deinit, ControlBlock<?> parent) {
-  Executor executor = Plan.inheritedFrom(parent);
-  if (executor == null && parent instanceof Projection<?> projection) {
-    executor = projection.forChildren;
-  }
-  if (deinit == null) {
-    return new Projection<>(value, parent, executor);
-  }
-  var child = new Child<T>(value, deinit, parent);
-  if (executor != null) {
-    Plan.of(child).inherit(executor);
-  }
-  return child;
-}
-
+    /**
+     * Makes a child that takes over the caller's count of the parent, once it has a handle. With no
+     * deinit it is a projection.
+     */
+    public static <T> Child<T> of(
+        T value, @Nullable Deinit<? super T> deinit, ControlBlock<?> parent) {
+      Executor executor = Plan.inheritedFrom(parent);
+      if (executor == null && parent instanceof Projection<?> projection) {
+        executor = projection.forChildren;
+      }
+      if (deinit == null) {
+        return new Projection<>(value, parent, executor);
+      }
+      var child = new Child<T>(value, deinit, parent);
+      if (executor != null) {
+        Plan.of(child).inherit(executor);
+      }
+      return child;
+    }
 
     @Override
     protected @Nullable ControlBlock<?> takeParent() {
@@ -172,14 +167,14 @@ public static <T> Child<T> of(T value, @Nullable Deinit<? super T> deinit, Contr
     }
   }
 
-/** A child that has no deinit, and so does nothing but keep its parent alive. */
-public static final class Projection<T> extends Child<T> {
-  // Its parent's executor. It has nothing to run there, but its own children may.
-  @NotOwned private final @Nullable Executor forChildren;
+  /** A child that has no deinit, and so does nothing but keep its parent alive. */
+  public static final class Projection<T> extends Child<T> {
+    // Its parent's executor. It has nothing to run there, but its own children may.
+    @NotOwned private final @Nullable Executor forChildren;
 
-  private Projection(T value, ControlBlock<?> parent, @Nullable Executor forChildren) {
-    super(value, /* deinit= */ null, parent);
-    this.forChildren = forChildren;
+    private Projection(T value, ControlBlock<?> parent, @Nullable Executor forChildren) {
+      super(value, /* deinit= */ null, parent);
+      this.forChildren = forChildren;
+    }
   }
-}
 }

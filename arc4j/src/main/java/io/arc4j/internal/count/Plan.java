@@ -1,19 +1,15 @@
 package io.arc4j.internal.count;
 
-import io.arc4j.internal.Log;
-import io.arc4j.internal.trace.Activity;
-
-import io.arc4j.internal.trace.Observer.Trace;
-
 import io.arc4j.DeinitException;
 import io.arc4j.internal.Interrupts;
+import io.arc4j.internal.Log;
 import io.arc4j.internal.NotOwned;
 import io.arc4j.internal.OwnFuture;
-import io.arc4j.internal.Trampoline;
+import io.arc4j.internal.trace.Activity;
+import io.arc4j.internal.trace.Observer.Trace;
 import io.arc4j.internal.trace.Tracking;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  * then publishes the change to the thread that runs the teardown.
  */
 public final class Plan extends Frame {
-
 
   private enum Stage {
     CLOSE_PARTS,
@@ -40,8 +35,8 @@ public final class Plan extends Frame {
   // Both are set, or neither.
   private volatile @Nullable Handover deferredDeinit;
   private @Nullable Handover deferredFree;
-@NotOwned private volatile @Nullable Executor forChildren;
-private volatile boolean hasOwnExecutor;
+  @NotOwned private volatile @Nullable Executor forChildren;
+  private volatile boolean hasOwnExecutor;
 
   // Written before the end of the deinit is recorded, for whichever thread runs the free.
   private @Nullable Throwable deinitFailure;
@@ -50,8 +45,8 @@ private volatile boolean hasOwnExecutor;
   @NotOwned private @Nullable Thread runner;
   private Stage next = Stage.CLOSE_PARTS;
   private int hiddenInterrupts;
-private @Nullable Trace closingParts;
-private boolean isAnnouncingFree;
+  private @Nullable Trace closingParts;
+  private boolean isAnnouncingFree;
 
   private Plan(ControlBlock<?> object) {
     this.object = object;
@@ -92,40 +87,40 @@ private boolean isAnnouncingFree;
     }
   }
 
-/** Tells whether an object has been given an executor, and has not merely inherited one. */
-public static boolean hasOwnExecutor(ControlBlock<?> object) {
-  Plan plan = object.plan();
-  return plan != null && plan.hasOwnExecutor;
-}
-
-/** Returns the executor that an object's new children inherit, if any. */
-static @Nullable Executor inheritedFrom(ControlBlock<?> object) {
-  Plan plan = object.plan();
-  return plan == null ? null : plan.forChildren;
-}
-
-/** Gives the object an executor of its own. Returns false if it has one already. */
-public synchronized boolean trySetExecutor(Executor executor, boolean isInherited) {
-  if (hasOwnExecutor) {
-    return false;
+  /** Tells whether an object has been given an executor, and has not merely inherited one. */
+  public static boolean hasOwnExecutor(ControlBlock<?> object) {
+    Plan plan = object.plan();
+    return plan != null && plan.hasOwnExecutor;
   }
-  defer(executor);
-  forChildren = isInherited ? executor : forChildren;
-  hasOwnExecutor = true;
-  return true;
-}
 
-/** Gives a new child the executor of its parent. */
-void inherit(Executor executor) {
-  defer(executor);
-  forChildren = executor;
-}
+  /** Returns the executor that an object's new children inherit, if any. */
+  static @Nullable Executor inheritedFrom(ControlBlock<?> object) {
+    Plan plan = object.plan();
+    return plan == null ? null : plan.forChildren;
+  }
 
-private void defer(Executor executor) {
-  var deinit = new Handover(executor, () -> Teardown.run(this), this::deinitRefused);
-  deferredFree = new Handover(executor, () -> Life.freeLate(object), this::freeRefused);
-  deferredDeinit = deinit;
-}
+  /** Gives the object an executor of its own. Returns false if it has one already. */
+  public synchronized boolean trySetExecutor(Executor executor, boolean isInherited) {
+    if (hasOwnExecutor) {
+      return false;
+    }
+    defer(executor);
+    forChildren = isInherited ? executor : forChildren;
+    hasOwnExecutor = true;
+    return true;
+  }
+
+  /** Gives a new child the executor of its parent. */
+  void inherit(Executor executor) {
+    defer(executor);
+    forChildren = executor;
+  }
+
+  private void defer(Executor executor) {
+    var deinit = new Handover(executor, () -> Teardown.run(this), this::deinitRefused);
+    deferredFree = new Handover(executor, () -> Life.freeLate(object), this::freeRefused);
+    deferredDeinit = deinit;
+  }
 
   /** Makes a frame the deinit of a new object, which has no other. */
   public void setParts(Frame parts) {
@@ -158,24 +153,23 @@ private void defer(Executor executor) {
     return Thread.currentThread().equals(runner);
   }
 
-/**
- * Finishes the teardown early, if this thread is in one of its {@code whenFreed} callbacks. Such a
- * callback cannot wait for the rest, because the rest comes after it.
- */
-public boolean tryFinishFromCallback() {
-  if (!isRunningHere() || !isAnnouncingFree) {
-    return false;
+  /**
+   * Finishes the teardown early, if this thread is in one of its {@code whenFreed} callbacks. Such
+   * a callback cannot wait for the rest, because the rest comes after it.
+   */
+  public boolean tryFinishFromCallback() {
+    if (!isRunningHere() || !isAnnouncingFree) {
+      return false;
+    }
+    isAnnouncingFree = false;
+    try {
+      Teardown.run(Life.releaseParent(object));
+    } catch (RuntimeException | Error failure) {
+      Log.unclaimed(failure); // It is no failure of the callback's.
+    }
+    listeners.fire(Event.TORN_DOWN, /* failure= */ null);
+    return true;
   }
-  isAnnouncingFree = false;
-  try {
-    Teardown.run(Life.releaseParent(object));
-  } catch (RuntimeException | Error failure) {
-    Log.unclaimed(failure); // It is no failure of the callback's.
-  }
-  listeners.fire(Event.TORN_DOWN, /* failure= */ null);
-  return true;
-}
-
 
   @Override
   protected boolean advance() {
@@ -188,13 +182,13 @@ public boolean tryFinishFromCallback() {
       next = Stage.END_LIFE;
       runner = Thread.currentThread();
       hiddenInterrupts = Interrupts.hide();
-closingParts = parts == null ? null : Tracking.began(Activity.RunningDeinit.class, object);
+      closingParts = parts == null ? null : Tracking.began(Activity.RunningDeinit.class, object);
       return parts;
     } else if (next == Stage.END_LIFE) {
       next = Stage.NOTIFY;
       parts = null;
-Tracking.discard(closingParts);
-Interrupts.restore(hiddenInterrupts, /* thrown= */ null);
+      Tracking.discard(closingParts);
+      Interrupts.restore(hiddenInterrupts, /* thrown= */ null);
       return object;
     }
     next = Stage.OVER;
@@ -213,13 +207,13 @@ Interrupts.restore(hiddenInterrupts, /* thrown= */ null);
 
   void recordFree(@Nullable Throwable thrown) {
     boolean isHere = isRunningHere();
-if (isHere) {
-  isAnnouncingFree = true;
-}
-listeners.fire(Event.FREED, deinitFailure == null ? thrown : deinitFailure);
-if (isHere) {
-  isAnnouncingFree = false;
-}
+    if (isHere) {
+      isAnnouncingFree = true;
+    }
+    listeners.fire(Event.FREED, deinitFailure == null ? thrown : deinitFailure);
+    if (isHere) {
+      isAnnouncingFree = false;
+    }
   }
 
   /** The object stays as it is for good. Only those who wait for it learn of that. */

@@ -1,7 +1,5 @@
 package io.arc4j.internal.count;
 
-import io.arc4j.internal.Trampoline;
-
 import static io.arc4j.internal.count.CountWord.HANDED_OFF;
 import static io.arc4j.internal.count.CountWord.hasAny;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -9,6 +7,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.arc4j.internal.Counted;
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.Headroom;
+import io.arc4j.internal.Trampoline;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -262,7 +261,7 @@ public final class SideTable<T> implements Counted {
       return true;
     }
     Trampoline.catchUp();
-var latch = new CountDownLatch(1);
+    var latch = new CountDownLatch(1);
     Listeners listeners = Plan.of(current).listeners();
     Listeners.Entry entry = listeners.add(Event.DEINITED, failure -> latch.countDown());
     try {

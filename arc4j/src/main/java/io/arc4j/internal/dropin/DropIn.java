@@ -32,13 +32,13 @@ final class DropIn<T> {
 
     @Override
     default Counted target() {
-return owner().object;
-}
+      return owner().object;
+    }
 
-@Override
-default boolean hasBeenClosed() {
-return owner().closes.get() != 0;
-}
+    @Override
+    default boolean hasBeenClosed() {
+      return owner().closes.get() != 0;
+    }
   }
 
   final ControlBlock<T> object;

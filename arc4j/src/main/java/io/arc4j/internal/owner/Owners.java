@@ -19,9 +19,9 @@ public abstract class Owners {
   /** Answers for the off-heap owners. They need Java 22, so AbstractOwner cannot permit them. */
   public interface OffHeapOwners {
     /** Returns the handle inside a view or a native stack, which is open for as long as that is. */
-@Nullable Strong<?> handleIn(Object owner);
+    @Nullable Strong<?> handleIn(Object owner);
 
-boolean isConfined(Object owner);
+    boolean isConfined(Object owner);
   }
 
   // Set by AbstractOwner's initialiser. It has no state, so a racy read is safe.

@@ -8,6 +8,6 @@ public interface Wrapper extends Owner {
   /** Returns what the drop-in has a strong count of, or had one of. */
   Counted target();
 
-/** Tells whether the drop-in has been closed. */
-boolean hasBeenClosed();
+  /** Tells whether the drop-in has been closed. */
+  boolean hasBeenClosed();
 }

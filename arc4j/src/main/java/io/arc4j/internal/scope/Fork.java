@@ -1,12 +1,11 @@
 package io.arc4j.internal.scope;
 
-import io.arc4j.internal.Trampoline;
-
 import io.arc4j.internal.Cancellable;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.Log;
 import io.arc4j.internal.NotOwned;
+import io.arc4j.internal.Trampoline;
 import io.arc4j.internal.owner.Results;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
@@ -85,7 +84,7 @@ public final class Fork<R extends @Nullable Object> extends Cancellable {
       return;
     }
     Trampoline.catchUp();
-InterruptedException interruption = null;
+    InterruptedException interruption = null;
     while (thread.isAlive()) {
       try {
         thread.join();

@@ -1,12 +1,11 @@
 package io.arc4j.internal.scope;
 
-import io.arc4j.internal.Trampoline;
-
 import io.arc4j.DeinitException;
 import io.arc4j.internal.Cancellable;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.NotOwned;
 import io.arc4j.internal.Suppression;
+import io.arc4j.internal.Trampoline;
 import io.arc4j.internal.owner.Results;
 import java.io.InterruptedIOException;
 import java.net.SocketException;
@@ -159,7 +158,7 @@ final class ForkOutcome<R extends @Nullable Object> extends FutureTask<R> {
       throws InterruptedException, ExecutionException, TimeoutException {
     Headroom.require(); // A lock that stayed held would block the teardown.
     Trampoline.catchUp();
-long stamp = fetching.readLock();
+    long stamp = fetching.readLock();
     try {
       return fetched(super.get(timeout, unit));
     } catch (ExecutionException failure) {

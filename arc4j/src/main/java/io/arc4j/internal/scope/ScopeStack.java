@@ -1,7 +1,5 @@
 package io.arc4j.internal.scope;
 
-import io.arc4j.internal.owner.Results;
-
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Owner;
@@ -14,6 +12,7 @@ import io.arc4j.internal.count.Frame;
 import io.arc4j.internal.count.Step;
 import io.arc4j.internal.owner.Misuse;
 import io.arc4j.internal.owner.Owners;
+import io.arc4j.internal.owner.Results;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
@@ -80,7 +79,7 @@ public final class ScopeStack extends Frame {
       return false;
     }
     if (Results.ownerIn(resource) != null) {
-sweepIfDue();
+      sweepIfDue();
     }
     (caller == null ? top : caller.below).push(resource);
     holdsConfined |= isConfined;

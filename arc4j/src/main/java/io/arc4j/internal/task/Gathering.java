@@ -1,11 +1,10 @@
 package io.arc4j.internal.task;
 
-import io.arc4j.internal.CleanUp;
-
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Owner;
 import io.arc4j.Use;
+import io.arc4j.internal.CleanUp;
 import io.arc4j.internal.NotOwned;
 import io.arc4j.internal.OwnFuture;
 import io.arc4j.internal.Suppression;
@@ -104,8 +103,8 @@ public final class Gathering<O extends Owner, R extends @Nullable Object> extend
     }
     if (all != null) {
       Executor executor = requireNonNull(all.executor);
-all.executor = null; // Or a task could keep alive the executor that has dropped it.
-start(executor, all, all.lent, all.step);
+      all.executor = null; // Or a task could keep alive the executor that has dropped it.
+      start(executor, all, all.lent, all.step);
     }
   }
 

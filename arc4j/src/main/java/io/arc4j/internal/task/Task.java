@@ -1,29 +1,27 @@
 package io.arc4j.internal.task;
 
-import io.arc4j.internal.Envelope;
-import io.arc4j.internal.owner.Results;
-import java.util.concurrent.CancellationException;
-
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Consumed;
 import io.arc4j.Use;
+import io.arc4j.internal.Envelope;
 import io.arc4j.internal.Interrupts;
-import io.arc4j.internal.Log;
 import io.arc4j.internal.NotOwned;
 import io.arc4j.internal.OwnFuture;
 import io.arc4j.internal.Trampoline;
+import io.arc4j.internal.owner.Results;
 import io.arc4j.internal.trace.Tracking;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A function that borrows from an owner on an executor, and its future. The owner is closed once:
- * when the function ends, when the executor refuses or drops it, or when the future ends before it starts.
+ * when the function ends, when the executor refuses or drops it, or when the future ends before it
+ * starts.
  */
-public class Task<A, R extends @Nullable Object> extends OwnFuture<R>  {
+public class Task<A, R extends @Nullable Object> extends OwnFuture<R> {
   // Leaks in the task are its submitter's, whichever thread it runs on.
   @NotOwned final @Nullable Object account = Tracking.account();
 
@@ -43,16 +41,16 @@ public class Task<A, R extends @Nullable Object> extends OwnFuture<R>  {
     this.argument = argument;
     body.set(function);
     Throwable refusal;
-try {
-  // For completions from outside, such as orTimeout's, and those that have come already.
-  var unused = whenComplete((result, failure) -> withdraw());
-  refusal = isDone() ? null : Envelope.send(executor, new Job());
-} catch (OutOfMemoryError noRoom) {
-  refusal = noRoom;
-}
-if (refusal != null) {
-  failUnstarted(refusal);
-}
+    try {
+      // For completions from outside, such as orTimeout's, and those that have come already.
+      var unused = whenComplete((result, failure) -> withdraw());
+      refusal = isDone() ? null : Envelope.send(executor, new Job());
+    } catch (OutOfMemoryError noRoom) {
+      refusal = noRoom;
+    }
+    if (refusal != null) {
+      failUnstarted(refusal);
+    }
   }
 
   private void run() {
@@ -70,10 +68,10 @@ if (refusal != null) {
       R result;
       Trampoline deepened = Trampoline.allowDeeper();
       try {
-        
+
         previous = Tracking.switchAccount(account);
         result = function.apply(borrowed);
-Results.refuseIfConfined(result, "the result of a task");
+        Results.refuseIfConfined(result, "the result of a task");
       } catch (Throwable failure) {
         Trampoline.restore(deepened);
         Outcomes.fail(this, failure, held);
@@ -107,26 +105,26 @@ Results.refuseIfConfined(result, "the result of a task");
     return taken;
   }
 
-private void failUnstarted(Throwable reason) {
-  if (body.getAndSet(null) != null) {
-    Outcomes.fail(this, reason, takeOwner());
-  }
-}
-
-/** Not the future itself, which its holder could then cast and run. */
-private final class Job implements Envelope.Job {
-  @Override
-  public void run() {
-    Task.this.run();
-  }
-
-  @Override
-  public void drop(RuntimeException reason) {
-    if (reason instanceof CancellationException) {
-      cancel(/* mayInterruptIfRunning= */ false);
-    } else {
-      failUnstarted(reason);
+  private void failUnstarted(Throwable reason) {
+    if (body.getAndSet(null) != null) {
+      Outcomes.fail(this, reason, takeOwner());
     }
   }
-}
+
+  /** Not the future itself, which its holder could then cast and run. */
+  private final class Job implements Envelope.Job {
+    @Override
+    public void run() {
+      Task.this.run();
+    }
+
+    @Override
+    public void drop(RuntimeException reason) {
+      if (reason instanceof CancellationException) {
+        cancel(/* mayInterruptIfRunning= */ false);
+      } else {
+        failUnstarted(reason);
+      }
+    }
+  }
 }

@@ -45,15 +45,16 @@ public final class Tracking {
     return isOn() ? requireNonNull(observer).opened(kind, owns, target) : null;
   }
 
-/** Records an activity until its trace is discarded. With no heap, the activity goes on without. */
-public static @Nullable Trace began(Class<? extends Activity> kind, Counted target) {
-  try {
-    return opened(kind, /* owns= */ true, target);
-  } catch (OutOfMemoryError noRoom) {
-    return null;
+  /**
+   * Records an activity until its trace is discarded. With no heap, the activity goes on without.
+   */
+  public static @Nullable Trace began(Class<? extends Activity> kind, Counted target) {
+    try {
+      return opened(kind, /* owns= */ true, target);
+    } catch (OutOfMemoryError noRoom) {
+      return null;
+    }
   }
-}
-
 
   public static boolean followsAll() {
     return isOn() && requireNonNull(observer).followsAll();

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Logs values that are collected while they have an owner, unless a flag says otherwise. It has no
- * thread: whoever makes a value looks for earlier ones that have been lost. It keeps only text, so it
- * pins no class loader.
+ * thread: whoever makes a value looks for earlier ones that have been lost. It keeps only text, so
+ * it pins no class loader.
  */
 public final class LeakLog {
   private static final boolean IS_ON = System.getProperty(Tracking.PROPERTY) == null;
@@ -92,7 +92,9 @@ public final class LeakLog {
 
   private static void report(Watch lost) {
     Watchdog.sendToJfr(lost.type, lost.site);
-    String made = Text.group(1, lost.type, List.of(lost.site.thread), lost.site.stack(), Text.MAX_FRAMES_SHOWN);
+    String made =
+        Text.group(
+            1, lost.type, List.of(lost.site.thread), lost.site.stack(), Text.MAX_FRAMES_SHOWN);
     Log.write(
         System.Logger.Level.WARNING,
         "A value became unreachable while it had an owner, so it was never closed: "

@@ -1,10 +1,9 @@
 package io.arc4j.leaks.record;
 
-import io.arc4j.internal.Counted;
-import io.arc4j.internal.trace.Activity;
-
 import static java.util.stream.Collectors.toSet;
 
+import io.arc4j.internal.Counted;
+import io.arc4j.internal.trace.Activity;
 import java.lang.reflect.Modifier;
 import java.util.Comparator;
 import java.util.List;
@@ -32,12 +31,22 @@ public final class Ledger {
     this.followsEveryThread = followsEveryThread;
   }
 
-  /** Returns those that are open now, oldest first. A borrow counts only if no handle owns its value. */
+  /**
+   * Returns those that are open now, oldest first. A borrow counts only if no handle owns its
+   * value.
+   */
   public List<Handle> snapshot() {
-List<Handle> all = open.stream().sorted(Comparator.comparingLong(handle -> handle.serial)).toList();
-Set<Counted> owned = all.stream().filter(handle -> handle.owns && !isBorrow(handle)).map(handle -> handle.target.canonical()).collect(toSet());
-return all.stream().filter(handle -> !(isBorrow(handle) && owned.contains(handle.target))).toList();
-}
+    List<Handle> all =
+        open.stream().sorted(Comparator.comparingLong(handle -> handle.serial)).toList();
+    Set<Counted> owned =
+        all.stream()
+            .filter(handle -> handle.owns && !isBorrow(handle))
+            .map(handle -> handle.target.canonical())
+            .collect(toSet());
+    return all.stream()
+        .filter(handle -> !(isBorrow(handle) && owned.contains(handle.target)))
+        .toList();
+  }
 
   /**
    * Tells whether this thread is a worker of the same pool as the tracker's starter. Outside the
@@ -52,7 +61,7 @@ return all.stream().filter(handle -> !(isBorrow(handle) && owned.contains(handle
         && !starterType.getName().startsWith("java.");
   }
 
-private static boolean isBorrow(Handle handle) {
-return handle.kind == Activity.RunningBorrow.class;
-}
+  private static boolean isBorrow(Handle handle) {
+    return handle.kind == Activity.RunningBorrow.class;
+  }
 }

@@ -1,8 +1,7 @@
 package io.arc4j.leaks.record;
 
-import io.arc4j.internal.ReportedAs;
-
 import io.arc4j.internal.Counted;
+import io.arc4j.internal.ReportedAs;
 import io.arc4j.internal.trace.Observer;
 import io.arc4j.internal.trace.Tracking;
 import java.util.ArrayList;
@@ -43,7 +42,8 @@ public final class Recorder implements Observer {
     checkMode();
     boolean chosen = ALL || (SAMPLE && ThreadLocalRandom.current().nextInt(SAMPLING_INTERVAL) == 0);
     boolean watched = chosen && Watchdog.patrol();
-    if ((!watched && Accounts.all().isEmpty()) || ReportedAs.NOTHING.equals(Library.reportedAs(target.type()))) {
+    if ((!watched && Accounts.all().isEmpty())
+        || ReportedAs.NOTHING.equals(Library.reportedAs(target.type()))) {
       return null;
     }
     return record(kind, owns, target, watched);

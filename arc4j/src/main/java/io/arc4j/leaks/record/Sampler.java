@@ -3,8 +3,8 @@ package io.arc4j.leaks.record;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Chooses which new values to watch, for each type apart: all of a rare one, and about a hundred in a
- * second of a busy one.
+ * Chooses which new values to watch, for each type apart: all of a rare one, and about a hundred in
+ * a second of a busy one.
  */
 final class Sampler {
   private static final long NANOS_PER_CHOICE = 10_000_000;
@@ -13,10 +13,12 @@ final class Sampler {
   // Only one value in this many of a busy type reads the clock.
   private static final int BUSY_INTERVAL = 128;
 
-  // A type's state is an array, because a class of ours in its ClassValue would pin our class loader.
+  // A type's state is an array, because a class of ours in its ClassValue would pin our class
+  // loader.
   // Threads race on it, and a lost update only chooses one value more or fewer.
   private static final int MASK = 0; // Zero while the type is rare.
-  private static final int DUE = 1; // The time by which the choices so far would have been evenly spaced.
+  private static final int DUE =
+      1; // The time by which the choices so far would have been evenly spaced.
 
   private static final ClassValue<long[]> STATES =
       new ClassValue<>() {

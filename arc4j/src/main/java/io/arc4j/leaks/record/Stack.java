@@ -26,15 +26,15 @@ public record Stack(String via, List<StackTraceElement> frames) {
     return known;
   }
 
-/** Returns the line of the user's that called the library, or one of its adapters. */
-String place() {
-  return frames.stream()
-      .filter(frame -> !frame.getClassName().matches("java\\..*|io\\.arc4j\\.(netty|kotlin)\\..*"))
-      .findFirst()
-      .map(String::valueOf)
-      .orElseGet(frames::toString);
-}
-
+  /** Returns the line of the user's that called the library, or one of its adapters. */
+  String place() {
+    return frames.stream()
+        .filter(
+            frame -> !frame.getClassName().matches("java\\..*|io\\.arc4j\\.(netty|kotlin)\\..*"))
+        .findFirst()
+        .map(String::valueOf)
+        .orElseGet(frames::toString);
+  }
 
   private static Stack trim(List<StackTraceElement> whole) {
     int inside =

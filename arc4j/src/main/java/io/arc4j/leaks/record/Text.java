@@ -21,16 +21,15 @@ public final class Text {
 
   /** Returns {@code Strong<java.io.File>}. */
   public static String handle(Class<?> kind, Class<?> type) {
-String own = Library.reportedAs(type);
-return own != null ? own : kind.getSimpleName() + "<" + plain(type.getTypeName()) + ">";
-}
+    String own = Library.reportedAs(type);
+    return own != null ? own : kind.getSimpleName() + "<" + plain(type.getTypeName()) + ">";
+  }
 
-/** Returns {@code java.io.File}. */
-static String value(Class<?> type) {
-  String own = Library.reportedAs(type);
-  return own != null ? own : plain(type.getTypeName());
-}
-
+  /** Returns {@code java.io.File}. */
+  static String value(Class<?> type) {
+    String own = Library.reportedAs(type);
+    return own != null ? own : plain(type.getTypeName());
+  }
 
   /** Returns a class's name without its package or enclosing class, where it has such a name. */
   public static String brief(Class<?> type) {

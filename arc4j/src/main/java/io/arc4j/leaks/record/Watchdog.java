@@ -74,10 +74,10 @@ final class Watchdog {
         /* failure= */ null);
   }
 
-static void sendToJfr(String what, Site site) {
-  // The first use of an event class takes over 100 ms, even if nothing is recording.
-  if (ModuleLayer.boot().findModule("jdk.jfr").isPresent() && FlightRecorder.isInitialized()) {
-    LeakEvent.commit(what, site);
+  static void sendToJfr(String what, Site site) {
+    // The first use of an event class takes over 100 ms, even if nothing is recording.
+    if (ModuleLayer.boot().findModule("jdk.jfr").isPresent() && FlightRecorder.isInitialized()) {
+      LeakEvent.commit(what, site);
+    }
   }
-}
 }

@@ -76,7 +76,7 @@ public final class DropRaces {
 
     @Actor
     public void sender() {
-      var _ = Envelope.send(task -> queued = task, this);
+      var _ = new Envelope(this).sendTo(task -> queued = task);
       ((Future<?>) queued).cancel(false);
     }
 

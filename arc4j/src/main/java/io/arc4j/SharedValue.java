@@ -9,8 +9,11 @@ import io.arc4j.internal.count.Event;
 import io.arc4j.internal.count.Plan;
 import io.arc4j.internal.count.Teardown;
 import io.arc4j.internal.owner.Consuming;
+import java.lang.ref.PhantomReference;
+import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * One life of a key's value in a {@link SharedMap}: from before the open until after the teardown.
  */
 final class SharedValue<V> {
+  private static final long FINALIZER_PAUSE_NANOS = 1_000_000;
+
   private final Consumer<SharedValue<V>> forget;
   private final boolean outlivesRefusal;
 
@@ -43,12 +48,16 @@ final class SharedValue<V> {
   private static final class Published<V> extends WeakReference<ControlBlock<V>> {
     final V value;
 
+    // Cleared later than this reference, if a finalizer can still reach a handle and close it.
+    final Reference<Object> beyondFinalizers;
+
     @SuppressWarnings("unused") // They only keep objects reachable.
     final @Nullable Object parent, cleanUp;
 
     Published(ControlBlock<V> object) {
       super(object);
       value = object.ownedValue();
+      beyondFinalizers = new PhantomReference<>(object, /* q= */ null);
       parent = object.peekParent();
       cleanUp = object.peekCleanUp();
     }
@@ -89,7 +98,8 @@ final class SharedValue<V> {
       return null;
     }
     ControlBlock<V> object = known.get();
-    boolean hasLeaked = object == null && !ended.isReleasable();
+    boolean hasLeaked =
+        object == null && known.beyondFinalizers.refersTo(null) && !ended.isReleasable();
     return hasLeaked ? Strong.immortal(known.value) : Strong.tryOwn(object);
   }
 
@@ -133,7 +143,10 @@ final class SharedValue<V> {
       }
     }
     ControlBlock<V> object = peekObject();
-    if (awaitsTeardown
+    if (object == null && !ended.isReleasable()) {
+      LockSupport.parkNanos(
+          FINALIZER_PAUSE_NANOS); // Only a finalizer has a handle, if anything does.
+    } else if (awaitsTeardown
         && object != null
         && !object.hasOwner()
         && !Plan.of(object).tryFinishFromCallback()) {

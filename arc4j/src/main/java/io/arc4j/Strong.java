@@ -399,7 +399,8 @@ public final class Strong<T> extends AbstractOwner {
   /**
    * Has a new thread run the value's clean-up, for a close that is slow, or that waits for threads
    * which may be the last owner, as an executor's does. Nothing can refuse that clean-up, and the
-   * JVM waits for it before it ends, unless {@link System#exit} is called.
+   * JVM waits for it before it ends, unless it is already shutting down. So a shutdown hook must
+   * wait for {@link #whenFreed}.
    *
    * {@snippet class = "io.arc4j.AsyncSnippets" region = "deinitInBackground"}
    *

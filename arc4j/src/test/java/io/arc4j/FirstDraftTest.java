@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -292,5 +293,19 @@ class FirstDraftTest {
       assertThat(Privates.keysOf(map)).isOne();
     }
     assertThat(Privates.keysOf(map)).isZero();
+  }
+
+  @Test
+  void aTaskThatWasRefusedAfterItWasQueuedDoesNotHoldUpAWorker() {
+    Executor confused =
+        task -> {
+          loop.execute(task);
+          throw new RejectedExecutionException();
+        };
+
+    assertThat(Handoff.submit(confused, Strong.of(probe), Probe::use)).isCompletedExceptionally();
+
+    assertThat(CompletableFuture.runAsync(loop::runAll)).succeedsWithin(PATIENCE);
+    probe.assertClosedOnce();
   }
 }

@@ -31,13 +31,13 @@ class ReportTest {
 
     assertThat(report)
         .contains("| `retain`, `get`, `close` | 10.50 +/- 0.25 | 0 | 1.05 | 1.1, 0 B: met |")
-        .contains("| `use` | 11.50 +/- 0.25 | 0 | 1.15 | 1.1, 0 B: **missed** |");
+        .contains("| `use` | 11.50 +/- 0.25 | 0 | 1.15 | 1.0, 0 B: **missed** |");
   }
 
   @Test
   void allocationMissesATargetOfNoBytes() {
     assertThat(Report.render(Map.of("OneThread.netty", NETTY, "OneThread.use", score(9, 0, 32))))
-        .contains("| 32 | 0.90 | 1.1, 0 B: **missed** |");
+        .contains("| 32 | 0.90 | 1.0, 0 B: **missed** |");
   }
 
   @Test

@@ -385,6 +385,7 @@ class LeakCheckTest {
 
   @Test
   void aLeakOutsideAnyTestFailsTheClass() {
-    assertThat(failures(LeakBetweenTests.class, 1, ONE_AT_A_TIME)).containsOnlyKeys("the class");
+    assertThat(failures(LeakBetweenTests.class, 1, ONE_AT_A_TIME))
+        .containsOnlyKeys("LeakCheckTest$LeakBetweenTests");
   }
 }

@@ -19,8 +19,8 @@ public final class CleanUp {
       return null;
     }
     Throwable thrown = null;
-    int hidden = Interrupts.hide();
     Trampoline deepened = Trampoline.allowDeeper();
+    int hidden = Interrupts.hide();
     try {
       if (step == CLOSE) {
         ((AutoCloseable) value).close(); // The usual case, with one virtual call and not two.

@@ -27,8 +27,8 @@ public final class Envelope extends ForkJoinTask<@Nullable Void>
 
   private final Claim claim;
 
-  private Envelope(Claim claim) {
-    this.claim = claim;
+  public Envelope(Job job) {
+    this.claim = new Claim(job);
   }
 
   /** Initialises the classes that a queued job needs. It starts no thread. */
@@ -37,32 +37,31 @@ public final class Envelope extends ForkJoinTask<@Nullable Void>
   }
 
   /**
-   * Gives a job to an executor.
+   * Gives the job to an executor, and needs no heap for that. The caller must keep no reference to
+   * this.
    *
    * @return null; or what the executor threw, in which case neither method of the job is called
    */
-  public static @Nullable Throwable send(Executor executor, Job job) {
-    Claim claim = null;
-    Envelope envelope;
+  public @Nullable Throwable sendTo(Executor executor) {
     try {
-      claim = new Claim(job);
-      envelope = new Envelope(claim);
-      executor.execute(envelope);
+      executor.execute(this);
     } catch (Throwable refusal) {
       Interrupts.restore(Interrupts.NONE, refusal);
-      if (claim == null || claim.take() != null) {
+      if (claim.take() != null) {
         return refusal;
       }
       Log.unclaimed(refusal); // The executor has thrown, and started the job all the same.
       return null;
     }
-    claim.dropWhenUnreachable(envelope);
+    claim.dropWhenUnreachable(this);
     return null;
   }
 
   @Override
   public void run() {
-    quietlyInvoke();
+    if (exec()) { // Not invoke(), which would wait for whoever else has taken the job.
+      quietlyComplete();
+    }
   }
 
   @Override

@@ -11,7 +11,7 @@ package io.arc4j.internal;
 public final class Headroom {
   // A level takes about 150 bytes once compiled, and twice as much before.
   private static final int LEVELS = 32;
-  private static final int LEVELS_TO_INITIALIZE = 200;
+  private static final int LEVELS_TO_INITIALIZE = 320;
 
   private Headroom() {}
 

@@ -59,7 +59,8 @@ public final class Trampoline {
   }
 
   /**
-   * Makes sure that the callbacks which the caller sets off have run by the time that it goes on.
+   * Runs the deferred callbacks, and makes sure that none which the caller sets off is left
+   * deferred.
    *
    * @return what to pass to {@link #restore}
    */
@@ -69,6 +70,9 @@ public final class Trampoline {
       return null;
     }
     full.limit++;
+    if (!full.deferred.isEmpty()) {
+      full.nest(full.deferred.remove()); // And the rest of them, at the new level.
+    }
     return full;
   }
 

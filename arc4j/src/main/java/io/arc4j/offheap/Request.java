@@ -121,7 +121,11 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
   /** A request that completes a future. */
   static final class Promised extends Request implements Envelope.Job {
     private final CompletableFuture<Strong<Block>> future = new Promise(this);
-    private @Nullable Executor executor; // Until it has the job, which must not keep it alive.
+
+    // The envelope is made now, since a free may have no heap. Both are dropped once it is sent.
+    private @Nullable Envelope envelope = new Envelope(this);
+    private @Nullable Executor executor;
+
     private final @Nullable Object account = Tracking.account();
 
     Promised(Allocator allocator, long bytes, Executor executor) {
@@ -139,9 +143,11 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
     @Override
     void notifyOutcome() {
       Executor chosen = requireNonNull(executor);
+      Envelope sent = requireNonNull(envelope);
       executor = null;
+      envelope = null;
       int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
-      Throwable refusal = Envelope.send(chosen, this);
+      Throwable refusal = sent.sendTo(chosen);
       Interrupts.restore(hidden, /* thrown= */ null);
       if (refusal != null) {
         future.completeExceptionally(refusal);

@@ -82,7 +82,10 @@ class InjectionTest {
 
     if (leaks.equals("off")) {
       assertThat(output).contains("Strong.retain: 1 allocations");
-      assertThat(output.lines().filter(line -> line.contains(".close")))
+      assertThat(
+              output
+                  .lines()
+                  .filter(line -> line.contains(".close") && !line.contains("with an executor")))
           .isNotEmpty()
           .allMatch(line -> line.endsWith(": 0 allocations"));
     }

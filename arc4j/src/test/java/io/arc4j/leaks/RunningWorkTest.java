@@ -73,4 +73,12 @@ class RunningWorkTest {
       assertThat(tracker.report().isEmpty()).isTrue();
     }
   }
+
+  @Test
+  void aBorrowFromAHandleThatTheTrackerNeverSawIsNoLeak() {
+    try (Strong<Probe> older = Strong.of(new Probe());
+        LeakTracker tracker = LeakTracker.start()) {
+      older.run(probe -> assertThat(tracker.report().isEmpty()).isTrue());
+    }
+  }
 }

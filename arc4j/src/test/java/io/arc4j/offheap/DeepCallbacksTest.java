@@ -14,7 +14,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -129,5 +131,20 @@ class DeepCallbacksTest {
     CompletableFuture<Void> freed = handle.whenFreed();
     handle.close();
     assertThat(freed).succeedsWithin(PATIENCE);
+  }
+
+  @Test
+  void aDeinitMayWaitForACallbackThatWasDeferredBeforeIt() {
+    var operation = new CompletableFuture<String>();
+    var ended = new CountDownLatch(1);
+    var _ = Handoff.during(Scope.open(), _ -> operation).thenRun(ended::countDown);
+    var sawTheEnd = new AtomicBoolean();
+
+    Threads.deepInCallbacks(() -> {
+      operation.complete("done");
+      Strong.of(ended, latch -> sawTheEnd.set(latch.getCount() == 0)).close();
+    });
+
+    assertThat(sawTheEnd).isTrue();
   }
 }

@@ -201,8 +201,8 @@ final class Workload implements AutoCloseable {
       }
       case 8 -> {
         if (random.nextInt(64) == 0) {
-          overflow(
-              Strong.of(new Object(), _ -> {})); // It may leak, so the census has no part in it.
+          // This may leak. Neither the census nor the leak log watches a projection.
+          overflow(Strong.immortal("").project(value -> value));
         }
       }
       default -> {}

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.condition.OS.LINUX;
 
+import io.arc4j.junit.LeakCheck;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.lang.foreign.Arena;
@@ -117,6 +118,7 @@ class TourTest {
   }
 
   @Test
+  @LeakCheck.Off // The tour leaks on purpose, to show a report.
   void objectsLiveAndDieAsTheHeadingsSay() throws Exception {
     var bytes = new ByteArrayOutputStream();
     assertThat(Tour.run(directory.toString(), new PrintStream(bytes, true, UTF_8))).isTrue();

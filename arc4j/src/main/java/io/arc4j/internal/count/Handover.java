@@ -1,8 +1,11 @@
 package io.arc4j.internal.count;
 
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.internal.Envelope;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.Log;
+import io.arc4j.internal.NotOwned;
 import io.arc4j.internal.Suppression;
 import io.arc4j.internal.Trampoline;
 import io.arc4j.internal.trace.Tracking;
@@ -18,7 +21,8 @@ final class Handover extends Frame implements Envelope.Job {
   private final BiConsumer<Handover, @Nullable Throwable> work;
   private final Consumer<Throwable> onRefusal;
 
-  private boolean isOffered;
+  // Made now, since a close may have no heap. Null once the executor has it.
+  @NotOwned private @Nullable Envelope envelope = new Envelope(this);
   private @Nullable Object account;
 
   Handover(Executor executor, Runnable work, Consumer<Throwable> onRefusal) {
@@ -29,15 +33,16 @@ final class Handover extends Frame implements Envelope.Job {
 
   @Override
   protected boolean advance() {
-    return !isOffered;
+    return envelope != null;
   }
 
   @Override
   protected @Nullable Step closePart() {
-    isOffered = true;
+    Envelope sent = requireNonNull(envelope);
+    envelope = null;
     account = Tracking.account();
     int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
-    Throwable refusal = Envelope.send(executor, this);
+    Throwable refusal = sent.sendTo(executor);
     Interrupts.restore(hidden, /* thrown= */ null);
     if (refusal == null) {
       return null;

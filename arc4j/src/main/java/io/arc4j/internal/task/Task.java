@@ -44,7 +44,7 @@ public class Task<A, R extends @Nullable Object> extends OwnFuture<R> {
     try {
       // For completions from outside, such as orTimeout's, and those that have come already.
       var unused = whenComplete((result, failure) -> withdraw());
-      refusal = isDone() ? null : Envelope.send(executor, new Job());
+      refusal = isDone() ? null : new Envelope(new Job()).sendTo(executor);
     } catch (OutOfMemoryError noRoom) {
       refusal = noRoom;
     }

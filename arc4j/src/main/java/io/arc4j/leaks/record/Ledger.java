@@ -1,12 +1,15 @@
 package io.arc4j.leaks.record;
 
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 
 import io.arc4j.internal.Counted;
+import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.trace.Activity;
 import java.lang.reflect.Modifier;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ForkJoinPool;
@@ -38,13 +41,21 @@ public final class Ledger {
   public List<Handle> snapshot() {
     List<Handle> all =
         open.stream().sorted(Comparator.comparingLong(handle -> handle.serial)).toList();
-    Set<Counted> owned =
+    Map<Counted, Long> borrows =
         all.stream()
-            .filter(handle -> handle.owns && !isBorrow(handle))
-            .map(handle -> handle.target.canonical())
-            .collect(toSet());
+            .filter(Ledger::isBorrow)
+            .collect(groupingBy(handle -> handle.target, counting()));
+    for (Handle handle : all) {
+      if (handle.owns && !isBorrow(handle)) {
+        borrows.remove(handle.target.canonical());
+      }
+    }
+    // More counts than borrows means an owner that this ledger has not seen.
+    borrows
+        .entrySet()
+        .removeIf(it -> ((ControlBlock<?>) it.getKey()).counts().strong() > it.getValue());
     return all.stream()
-        .filter(handle -> !(isBorrow(handle) && owned.contains(handle.target)))
+        .filter(handle -> !isBorrow(handle) || borrows.containsKey(handle.target))
         .toList();
   }
 

@@ -9,9 +9,10 @@ package io.arc4j.internal;
  * nanoseconds, and so has no place on a hot path.
  */
 public final class Headroom {
-  // A level takes about 150 bytes once compiled, and twice as much before.
+  // A level takes about 110 bytes once compiled, and three times as much before.
   private static final int LEVELS = 32;
-  private static final int LEVELS_TO_INITIALIZE = 320;
+  private static final int LEVELS_TO_INITIALIZE = 640;
+  private static final int FEW_FRAMES = 200;
 
   private Headroom() {}
 
@@ -25,7 +26,23 @@ public final class Headroom {
    * initialiser overflows can never be used again, by anyone.
    */
   public static void requireToInitialize() {
-    descend(LEVELS_TO_INITIALIZE, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    require();
+    if (!hasFewFrames()) {
+      descend(LEVELS_TO_INITIALIZE, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    }
+  }
+
+  /**
+   * Such a thread has room, though a small one might fail the long test. The second count rules out
+   * a trace that was cut short.
+   */
+  private static boolean hasFewFrames() {
+    int frames = new Throwable().getStackTrace().length;
+    return frames < FEW_FRAMES && framesFromOneDeeper() > frames;
+  }
+
+  private static int framesFromOneDeeper() {
+    return new Throwable().getStackTrace().length;
   }
 
   /** Each argument is needed after the call, so the JIT must keep all of them in the frame. */

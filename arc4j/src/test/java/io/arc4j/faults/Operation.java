@@ -195,7 +195,7 @@ record Operation(String name, SetUp setUp) {
 
   private static void asynchronous(Builder all) {
     all.calls("Strong.offerTo", Trial::last, handle -> handle.offerTo(REFUSE));
-    all.calls("Scope.call", Operation::filler, body -> Scope.call(body) == null);
+    all.calls("Scope.call", trial -> dropResult(filler(trial)), Scope::call);
     all.calls("Strong.tryRetain", Trial::shared, Strong::tryRetain);
     all.calls("Strong.whenFreed", Trial::shared, handle -> (Object) handle.whenFreed());
     all.calls("Strong.deinitOn", Trial::last, handle -> handle.deinitOn(DIRECT));
@@ -376,6 +376,11 @@ record Operation(String name, SetUp setUp) {
       scope.own(second);
       return first;
     };
+  }
+
+  private static Use<Scope, Object, RuntimeException> dropResult(
+      Use<Scope, Object, RuntimeException> body) {
+    return scope -> body.apply(scope) == null;
   }
 
   private static Scope scope(Trial trial) {

@@ -27,6 +27,7 @@ import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -35,6 +36,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * Gives every call that takes an executor to every kind of executor, which stops at every point.
  * Each future must end, and each owner must be closed once or delivered once.
  */
+@Tag("large")
 @LeakCheck.Off // A deinit that is refused leaves its value open.
 class ExecutorContractTest {
   enum Call {

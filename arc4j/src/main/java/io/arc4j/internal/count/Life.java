@@ -52,16 +52,4 @@ final class Life {
   static void freeLate(ControlBlock<?> object) {
     Suppression.throwIfAny(unchecked(free(object), object));
   }
-
-  /** Runs both clean-ups of an object that {@linkplain ControlBlock#isAlone is alone}. */
-  static <T> void endAlone(ControlBlock<T> object) {
-    T value = object.ownedValue();
-    Throwable ofDeinit = object.deinit(value);
-    object.clearValue();
-    Throwable ofFree = object.free(value);
-    if (ofDeinit != null || ofFree != null) {
-      Suppression.throwIfAny(
-          Suppression.first(unchecked(ofDeinit, object), unchecked(ofFree, object)));
-    }
-  }
 }

@@ -40,7 +40,13 @@ public final class Teardown {
    */
   public static void run(@Nullable Step step) {
     if (step instanceof ControlBlock<?> object && object.isAlone()) {
-      Life.endAlone(object); // The usual case needs no loop.
+      // The usual case needs no loop, and records nothing.
+      Throwable ofDeinit = Life.deinit(object);
+      Throwable ofFree = Life.free(object);
+      if (ofDeinit != null || ofFree != null) {
+        Suppression.throwIfAny(
+            Suppression.first(Life.unchecked(ofDeinit, object), Life.unchecked(ofFree, object)));
+      }
     } else {
       runOutOfLine(step);
     }

@@ -68,13 +68,13 @@ public final class Confined<T> extends AbstractOwner {
   public static <T> Confined<T> of(@Consumed T value, Deinit<? super T> deinit) {
     T taken = Consuming.take(value, deinit, /* free= */ null);
     try {
-      // A value that the leak log watches needs a control block, as one does that holds others.
-      boolean isWatched = LeakLog.chooses(taken.getClass());
+      // A value that the leak log may watch needs a control block, as one does that holds others.
+      boolean isOffered = LeakLog.considers(taken.getClass());
       ControlBlock<T> object =
-          isWatched || taken instanceof AbstractOwner ? Consuming.manage(taken, deinit) : null;
+          isOffered || taken instanceof AbstractOwner ? Consuming.manage(taken, deinit) : null;
       var handle = new Confined<T>(new Family<>(taken, object == null ? deinit : null, object));
-      if (isWatched) {
-        LeakLog.watch(requireNonNull(object));
+      if (isOffered) {
+        LeakLog.offer(requireNonNull(object));
       }
       return handle;
     } catch (RuntimeException | Error failure) {

@@ -107,8 +107,8 @@ public final class Strong<T> extends AbstractOwner {
   /** Makes the first handle of a new object, which the leak log may choose to watch. */
   static <T> Strong<T> first(ControlBlock<T> object) {
     var handle = new Strong<T>(object);
-    if (LeakLog.chooses(object.type())) {
-      LeakLog.watch(object);
+    if (LeakLog.considers(object.type())) {
+      LeakLog.offer(object);
     }
     return handle;
   }

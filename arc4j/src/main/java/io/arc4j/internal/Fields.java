@@ -1,6 +1,8 @@
 package io.arc4j.internal;
 
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
 
 /** Look-ups that cannot fail, because they name the library's own members. */
@@ -20,6 +22,17 @@ public final class Fields {
     try {
       MethodHandles.lookup().ensureInitialized(type);
     } catch (IllegalAccessException e) {
+      throw new LinkageError(e.getMessage(), e);
+    }
+  }
+
+  /** Finds a class's own static method that takes one argument and returns nothing. */
+  public static MethodHandle findAction(
+      MethodHandles.Lookup owner, String name, Class<?> parameter) {
+    try {
+      return owner.findStatic(
+          owner.lookupClass(), name, MethodType.methodType(void.class, parameter));
+    } catch (ReflectiveOperationException e) {
       throw new LinkageError(e.getMessage(), e);
     }
   }

@@ -1,8 +1,8 @@
 package io.arc4j.internal.count;
 
-import static java.lang.invoke.MethodType.methodType;
 import static java.util.Objects.requireNonNull;
 
+import io.arc4j.internal.Fields;
 import io.arc4j.internal.Suppression;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 public final class Teardown {
   // Calls loop(). The field is not final, so the JIT cannot inline the call. Test: AllocationTest.
   @SuppressWarnings("FieldCanBeFinal")
-  private static MethodHandle outOfLine = findLoop();
+  private static MethodHandle outOfLine =
+      Fields.findAction(MethodHandles.lookup(), "loop", Step.class);
 
   private Teardown() {}
 
@@ -120,14 +121,5 @@ public final class Teardown {
       frame.recordFailure(latest);
     }
     return Suppression.first(first, latest);
-  }
-
-  private static MethodHandle findLoop() {
-    try {
-      return MethodHandles.lookup()
-          .findStatic(Teardown.class, "loop", methodType(void.class, Step.class));
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(e.getMessage(), e);
-    }
   }
 }

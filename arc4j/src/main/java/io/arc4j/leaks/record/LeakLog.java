@@ -1,11 +1,15 @@
 package io.arc4j.leaks.record;
 
+import io.arc4j.internal.Fields;
 import io.arc4j.internal.Log;
+import io.arc4j.internal.Suppression;
 import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.Event;
 import io.arc4j.internal.count.Listeners;
 import io.arc4j.internal.count.Plan;
 import io.arc4j.internal.trace.Tracking;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.ReferenceQueue;
 import java.util.HashMap;
@@ -35,41 +39,55 @@ public final class LeakLog {
   private static final Map<String, Set<Watch>> WATCHED = new HashMap<>();
   private static final Set<String> REPORTED_PLACES = new HashSet<>();
 
+  // Not final, so that the JIT cannot inline the rare work into every call that makes a value.
+  @SuppressWarnings("FieldCanBeFinal")
+  private static MethodHandle outOfLine =
+      Fields.findAction(MethodHandles.lookup(), "patrolAndWatch", ControlBlock.class);
+
   private LeakLog() {}
 
-  /** Tells whether the caller must {@link #watch} the value that it is making. It never fails. */
-  public static boolean chooses(Class<?> type) {
+  /** The quick test of whether to {@link #offer} a new value, which most values fail. */
+  public static boolean considers(Class<?> type) {
     try {
-      return IS_ON && Sampler.considers(type) && patrolAndAdmit(type);
+      return IS_ON && Sampler.considers(type);
     } catch (OutOfMemoryError noRoom) {
       return false;
     }
   }
 
-  /** Watches a new object until its deinit is over, if there is heap to. */
-  public static void watch(ControlBlock<?> object) {
+  /** Reports values that have been lost, and perhaps watches a new one until its deinit is over. */
+  public static void offer(ControlBlock<?> object) {
     try {
-      var watch = new Watch(object);
-      Plan.of(object).listeners().add(Event.DEINITED, watch);
-      synchronized (WATCHED) {
-        Set<Watch> ofType = WATCHED.computeIfAbsent(watch.type, type -> new LinkedHashSet<>());
-        ofType.add(watch);
-        if (ofType.size() > MAX_WATCHED_PER_TYPE) {
-          ofType.remove(ofType.iterator().next());
-        }
-      }
+      outOfLine.invokeExact(object);
     } catch (OutOfMemoryError noRoom) {
       // The value matters more than its watch.
+    } catch (Throwable unchecked) {
+      throw Suppression.rethrow(unchecked);
     }
   }
 
-  private static boolean patrolAndAdmit(Class<?> type) {
+  @SuppressWarnings("UnusedMethod") // Called through outOfLine.
+  private static void patrolAndWatch(ControlBlock<?> object) {
     for (int i = 0; i < MAX_LOST_PER_VALUE && LOST.poll() instanceof Watch lost; i++) {
       if (forget(lost) && isFirstFromItsPlace(lost)) {
         report(lost);
       }
     }
-    return Sampler.admits(type);
+    if (Sampler.admits(object.type())) {
+      watch(object);
+    }
+  }
+
+  private static void watch(ControlBlock<?> object) {
+    var watch = new Watch(object);
+    Plan.of(object).listeners().add(Event.DEINITED, watch);
+    synchronized (WATCHED) {
+      Set<Watch> ofType = WATCHED.computeIfAbsent(watch.type, type -> new LinkedHashSet<>());
+      ofType.add(watch);
+      if (ofType.size() > MAX_WATCHED_PER_TYPE) {
+        ofType.remove(ofType.iterator().next());
+      }
+    }
   }
 
   private static boolean forget(Watch watch) {

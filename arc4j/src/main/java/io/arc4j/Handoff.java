@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.arc4j.internal.CleanUp;
+import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.OwnFuture;
 import io.arc4j.internal.Trampoline;
@@ -142,6 +143,7 @@ public final class Handoff {
     Gathering<O, R> future = null;
     int taken = 0;
     try {
+      Headroom.require(); // Or the future might never end.
       List<CompletableFuture<O>> copy = List.copyOf(stages);
       future =
           new Gathering<>(copy, requireNonNull(executor, "executor"), requireNonNull(step, "step"));
@@ -186,6 +188,7 @@ public final class Handoff {
     OwnFuture<R> future;
     BiConsumer<R, @Nullable Throwable> end;
     try {
+      Headroom.require();
       requireNonNull(start, "start");
       future = new OwnFuture<>();
       BiConsumer<R, @Nullable Throwable> finish =
@@ -306,6 +309,7 @@ public final class Handoff {
       Executor executor, @Consumed Owner owner, A argument, Use<? super A, ? extends R, ?> task) {
     Task<A, R> future;
     try {
+      Headroom.require();
       requireNonNull(executor, "executor");
       requireNonNull(task, "task");
       future = new Task<>();

@@ -4,6 +4,7 @@ import io.arc4j.internal.Background;
 import io.arc4j.internal.Envelope;
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.Log;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Loads and links the code that closes things, before the first owner exists.
@@ -47,6 +48,9 @@ final class Startup {
       var unused = child.whenFreed();
       scope.own(new AtomicStrong<>(child)).read(value -> value);
       scope.own(Strong.of(Scope.open(), Scope::close, Scope::cancel)).unowned().close();
+      Handoff.abandon(
+          Handoff.then(
+              CompletableFuture.completedFuture(owner.retain()), Runnable::run, Strong::retain));
       owner.retain().close();
     }
   }

@@ -352,6 +352,15 @@
                   <!-- Each version's own internals are not on the other's class path. -->
                   <expression>io\.arc4j\.internal\..*</expression>
                 </ignoreMissingClassesByRegularExpressions>
+                <!-- OwningQueue has lost a superclass that was not public. Lost methods still fail. -->
+                <overrideCompatibilityChangeParameters>
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>SUPERCLASS_REMOVED</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                    <semanticVersionLevel>PATCH</semanticVersionLevel>
+                  </overrideCompatibilityChangeParameter>
+                </overrideCompatibilityChangeParameters>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>

@@ -2,6 +2,7 @@ package io.arc4j;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.arc4j.internal.owner.Results;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;

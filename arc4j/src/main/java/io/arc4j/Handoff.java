@@ -309,7 +309,6 @@ public final class Handoff {
       Executor executor, @Consumed Owner owner, A argument, Use<? super A, ? extends R, ?> task) {
     Task<A, R> future;
     try {
-      Headroom.require();
       requireNonNull(executor, "executor");
       requireNonNull(task, "task");
       future = new Task<>();

@@ -14,6 +14,7 @@
     <module>arc4j</module>
     <module>arc4j-junit</module>
     <module>arc4j-errorprone</module>
+    <module>arc4j-caffeine</module>
     <module>arc4j-netty</module>
     <module>arc4j-kotlin</module>
     <module>arc4j-jcstress</module>
@@ -70,6 +71,11 @@
       <dependency>
         <groupId>io.arc4j</groupId>
         <artifactId>arc4j-junit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.arc4j</groupId>
+        <artifactId>arc4j-caffeine</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

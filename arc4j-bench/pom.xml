@@ -38,6 +38,10 @@
     </dependency>
     <dependency>
       <groupId>io.arc4j</groupId>
+      <artifactId>arc4j-caffeine</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.arc4j</groupId>
       <artifactId>arc4j-netty</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -29,9 +29,8 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>com.github.ben-manes.caffeine</groupId>
-      <artifactId>caffeine</artifactId>
-      <version>${caffeine.version}</version>
+      <groupId>io.arc4j</groupId>
+      <artifactId>arc4j-caffeine</artifactId>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

@@ -39,6 +39,8 @@ class JcstressTest {
           "1, 1",
           AsyncRaces.BrokenUpdate.class.getCanonicalName(),
           "1, 0",
+          CacheRaces.BrokenLoad.class.getCanonicalName(),
+          "old, 0",
           PoolRaces.BrokenWait.class.getCanonicalName(),
           "false, 0",
           ReadRaces.BrokenRead.class.getCanonicalName(),

@@ -35,7 +35,7 @@ public final class PoolRaces {
 
   /** A trim reaches into the other thread's cache while that thread is using it. */
   @JCStressTest
-  @Outcome(id = "true, true, 0", expect = ACCEPTABLE, desc = "No slot was given out twice.")
+  @Outcome(id = "true, true, 0", expect = ACCEPTABLE, desc = "No chunk was given out twice.")
   @State
   public static class RemoteFreeAgainstTrim {
     final OffHeap heap = SHARED.child("race", 1024);
@@ -59,7 +59,7 @@ public final class PoolRaces {
     }
   }
 
-  /** The waiter needs the whole pool, and so the slot that the free is putting in a cache. */
+  /** The waiter needs the whole pool, and so the chunk that the free is putting in a cache. */
   @JCStressTest
   @Outcome(
       id = "true, 0",

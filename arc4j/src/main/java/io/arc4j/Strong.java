@@ -361,7 +361,7 @@ public final class Strong<T> extends AbstractOwner {
 
   /**
    * Adds an owner, unless this handle is closed. It is for a handle that another thread may close
-   * at any moment, as a cache does when it evicts.
+   * at any moment, as a server does when it shuts down.
    *
    * {@snippet class = "io.arc4j.AsyncSnippets" region = "tryRetain"}
    *

@@ -1,6 +1,5 @@
 package io.arc4j;
 
-import com.github.benmanes.caffeine.cache.LoadingCache;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.ByteBuffer;
@@ -18,14 +17,12 @@ import java.util.concurrent.Executor;
 public final class AsyncSnippets {
   private AsyncSnippets() {}
 
-  static Strong<FileChannel> tryRetain(LoadingCache<Path, Strong<FileChannel>> cache, Path path) {
+  static long tryRetain(Strong<FileChannel> mayBeClosed) throws IOException {
     // @start region="tryRetain"
-    Strong<FileChannel> file;
-    do {
-      file = cache.get(path).tryRetain(); // Null if the cache has just evicted and closed it.
-    } while (file == null);
+    try (Strong<FileChannel> file = mayBeClosed.tryRetain()) {
+      return file == null ? 0 : file.get().size();
+    }
     // @end
-    return file;
   }
 
   static Strong<Connection> deinitOn(Connection connection, Executor databaseThread) {

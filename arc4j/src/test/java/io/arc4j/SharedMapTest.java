@@ -10,8 +10,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.List;
@@ -214,32 +212,6 @@ class SharedMapTest {
         .isThrownBy(() -> map.acquire(null, this::open))
         .withMessage("key");
     assertThatNullPointerException().isThrownBy(() -> map.acquire("a", null)).withMessage("open");
-    assertThat(Privates.keysOf(map)).isZero();
-  }
-
-  @Test
-  void aValueEvictedFromACacheWhileInUseStaysOpenAndNeverExistsTwice() {
-    LoadingCache<String, Strong<Probe>> cache =
-        Caffeine.newBuilder()
-            .maximumSize(1)
-            .executor(Runnable::run)
-            .<String, Strong<Probe>>removalListener((unused, handle, unused2) -> handle.close())
-            .build(key -> map.acquire(key, this::open));
-    Probe value;
-    try (Strong<Probe> inUse = cache.get("a").retain()) {
-      value = inUse.get();
-      for (int other = 0; cache.asMap().containsKey("a"); other++) {
-        var unused = cache.get("other " + other);
-      }
-      assertThat(inUse.counts().strong()).isOne();
-      value.use().assertOpen();
-
-      var unused = cache.get("a");
-      assertThat(inUse.counts().strong()).isEqualTo(2);
-    }
-    cache.invalidateAll();
-
-    value.assertClosedOnce();
     assertThat(Privates.keysOf(map)).isZero();
   }
 }

@@ -38,6 +38,9 @@ public final class Allocation {
     @Param({"NETTY", "POOL", "UNPOOLED"})
     public Allocator allocator = Allocator.POOL;
 
+    @Param({"256", "16384"})
+    public int bytes;
+
     @SuppressWarnings("NullAway.Init")
     private Relay<Object> relay;
 
@@ -53,7 +56,7 @@ public final class Allocation {
 
     @Benchmark
     public void free() {
-      relay.pass(allocator.allocate(SMALL));
+      relay.pass(allocator.allocate(bytes));
     }
   }
 

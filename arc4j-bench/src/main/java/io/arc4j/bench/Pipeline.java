@@ -21,7 +21,7 @@ import org.openjdk.jmh.annotations.TearDown;
 /**
  * One thread fills 16 KiB buffers and passes them on; another reads and frees them. The producer
  * runs flat out, so a buffer's latency, from before its allocation until after its free, includes
- * its wait in a queue of 64.
+ * its wait in a queue of up to 160.
  */
 @Fork(
     value = 3,

@@ -128,9 +128,19 @@ final class Targets {
               new Row("pool, zeroed", "Allocation.Large.free:POOL_ZEROED")),
           new Table(
               "256 B, freed on another thread",
-              new Row("Netty's default allocator", "Allocation.Elsewhere.free:NETTY"),
-              new Row("pool", "Allocation.Elsewhere.free:POOL", new Target(0.9)),
-              new Row("no pool", "Allocation.Elsewhere.free:UNPOOLED")),
+              new Row("Netty's default allocator", "Allocation.Elsewhere.free:NETTY:256"),
+              new Row("pool", "Allocation.Elsewhere.free:POOL:256", new Target(1.0)),
+              new Row("no pool", "Allocation.Elsewhere.free:UNPOOLED:256")),
+          new Table(
+              "16 KiB, freed on another thread",
+              new Row("Netty's default allocator", "Allocation.Elsewhere.free:NETTY:16384"),
+              new Row("pool", "Allocation.Elsewhere.free:POOL:16384", new Target(1.3)),
+              new Row("no pool", "Allocation.Elsewhere.free:UNPOOLED:16384")),
+          new Table(
+              "A cache hit and its close",
+              new Row("Caffeine's `get`, with Netty's count", "Caching.netty"),
+              new Row("the same, with its upkeep on the reader's thread", "Caching.nettyOnOneCore"),
+              new Row("`OwningCache`", "Caching.owning", new Target(1.3))),
           new Table(
               "256 B for each short virtual thread",
               new Row("Netty's default allocator", "Allocation.Virtual.free:NETTY"),

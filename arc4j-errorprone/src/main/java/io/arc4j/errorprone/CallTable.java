@@ -110,7 +110,15 @@ final class CallTable {
           row(OFF_HEAP + "View", "confined", Effect.CONFINES),
           row(OFF_HEAP + "NativeStack", "open", Effect.CONFINES),
           row(OFF_HEAP + "NativeStack", "push", Effect.GIVES_OWNER, Effect.CONFINES),
-          row(OFF_HEAP + "OffHeap", "allocate|allocateUninitialized|adopt", Effect.MAY_BE_REFUSED),
+          row(OFF_HEAP + "OffHeap", "openArena", Effect.GIVES_OWNER, Effect.CONFINES),
+          row(
+              OFF_HEAP + "OffHeap",
+              "allocate|allocateUninitialized|adopt|copyOf|recharge",
+              Effect.MAY_BE_REFUSED),
+          row(
+              ARC + "caffeine.OwningCache",
+              "acquireIfPresent|invalidate|evictOne|stats",
+              Effect.WORKS_WHEN_CLOSED),
           // Calls that keep nothing
           row(
               ".*Log[^.]*",

@@ -39,6 +39,7 @@ class DocsTest {
         "\\.java",
         "arc4j-examples/src",
         "arc4j/src/test",
+        "arc4j-caffeine/src/test",
         "arc4j-junit/src/test",
         "arc4j-netty/src/test");
   }

@@ -7,11 +7,34 @@ import java.lang.ref.Reference;
 
 /** A segment that something else made: a mapping, or memory that the user handed over. */
 final class Adopted extends Extent {
+  // Never started. A segment that it could use is not confined.
+  private static final Thread STRANGER =
+      Thread.ofPlatform().name("arc4j").inheritInheritableThreadLocals(false).unstarted(() -> {});
+
   final MemorySegment original;
+
+  // The JDK does not know a reinterpreted segment as mapped, and its buffer's force() then writes
+  // nothing. So a mapping is lent as it is. That is safe, since only its own arena can unmap it.
+  private final boolean isLentAsItIs;
 
   Adopted(MemorySegment original) {
     super(original.address());
     this.original = original;
+    this.isLentAsItIs = original.isMapped() && original.isAccessibleBy(STRANGER);
+  }
+
+  /** Throws unless a user's segment can become a block. */
+  static void check(MemorySegment memory) {
+    if (!memory.isNative()) {
+      throw new IllegalArgumentException("Cannot adopt a heap segment. Copy it with copyOf().");
+    } else if (memory.address() == 0) {
+      throw new IllegalArgumentException("Cannot adopt a null pointer. Did its allocation fail?");
+    } else if (memory.byteSize() == 0 || memory.byteSize() == Long.MAX_VALUE) {
+      throw new IllegalArgumentException(
+          "Cannot adopt a segment without a size (byteSize="
+              + memory.byteSize()
+              + "). Give it one with reinterpret().");
+    }
   }
 
   @SuppressWarnings({"restricted", "ReachabilityFenceUsage"})
@@ -19,6 +42,8 @@ final class Adopted extends Extent {
     if (!original.scope().isAlive()) {
       throw new IllegalStateException(
           "The arena of an adopted segment was closed under its Block. Leave that to `free`.");
+    } else if (isLentAsItIs) {
+      return part(from, bytes);
     }
     // The clean-up keeps the original reachable from the new segment, in case the collector is what
     // frees it. Read-only is set again because JDK 22 loses it.
@@ -28,6 +53,6 @@ final class Adopted extends Extent {
   }
 
   MemorySegment part(long from, long bytes) {
-    return original.asSlice(from - address, bytes);
+    return original.asSlice(from - address(), bytes);
   }
 }

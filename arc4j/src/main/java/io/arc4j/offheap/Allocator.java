@@ -1,111 +1,131 @@
 package io.arc4j.offheap;
 
+import static java.util.Objects.requireNonNull;
+
+import io.arc4j.offheap.pool.Chunk;
 import io.arc4j.offheap.pool.Extent;
 import io.arc4j.offheap.pool.Pool;
+import io.arc4j.offheap.pool.Shape;
 import org.jspecify.annotations.Nullable;
 
 /** Takes memory and charges it to a budget, or does neither. It knows no handles. */
 final class Allocator {
-  /** Learns which budget had no room for a request. */
+  /** What a request does when a budget has no room. */
   interface OnFull {
-    OnFull IGNORE = (_, _, _) -> {};
+    OnFull EVICT_OR_NULL =
+        (allocator, full, bytes, alignment) ->
+            new Demand.Allocating(allocator, bytes, alignment).evictOrNull(full);
+    OnFull EVICT_OR_THROW =
+        (allocator, full, bytes, alignment) ->
+            new Demand.Allocating(allocator, bytes, alignment).evictOrThrow(full);
 
-    OnFull THROW =
-        (allocator, full, bytes) -> {
-          throw allocator.refusal(full, bytes);
-        };
-
-    void accept(Allocator allocator, Budget full, long bytes);
+    @Nullable Extent handle(Allocator allocator, Budget full, long bytes, long alignment);
   }
 
   static final long DEFAULT_ALIGNMENT = 16;
+
+  // An empty block takes nothing from a pool, so that even a full one can give it. Nothing is ever
+  // read at this address. It only has to be aligned, and not null.
+  private static final Extent EMPTY = new Extent(Shape.MAX_ALIGNMENT_WITH_HEADER);
 
   final Budget budget;
 
   // The whole tree shares these. With no pool, memory comes from malloc.
   final Waiters waiters;
+  final Pressure pressure;
   private final Budget root;
   private final @Nullable Pool pool;
 
   Allocator(Budget root, @Nullable Pool pool) {
-    this(root, new Waiters(), root, pool);
-  }
-
-  private Allocator(Budget budget, Waiters waiters, Budget root, @Nullable Pool pool) {
-    this.budget = budget;
-    this.waiters = waiters;
+    this.budget = root;
+    this.waiters = new Waiters();
+    this.pressure = new Pressure(root, waiters);
     this.root = root;
     this.pool = pool;
   }
 
-  Allocator child(String name, long limit) {
-    return new Allocator(
-        new Budget(name, limit, budget, /* isPooled= */ false), waiters, root, pool);
+  private Allocator(Budget child, Allocator parent) {
+    this.budget = child;
+    this.waiters = parent.waiters;
+    this.pressure = parent.pressure;
+    this.root = parent.root;
+    this.pool = parent.pool;
   }
 
-  /** Returns the memory, or else passes the full budget to {@code onFull} and returns null. */
+  Allocator child(String name, long limit) {
+    return new Allocator(new Budget(name, limit, budget, /* isInPool= */ pool != null), this);
+  }
+
+  /** Tells whether this is the extent of a pool's empty blocks, which has no memory at all. */
+  static boolean isEmpty(Extent extent) {
+    return extent.equals(EMPTY);
+  }
+
+  /** Returns the memory, or else what {@code onFull} returns. */
   @Nullable Extent take(long bytes, long alignment, OnFull onFull) {
+    Shape shape = shapeOf(bytes, alignment);
+    long footprint = shape == null ? bytes : shape.span();
     // Looking first keeps a hopeless request from holding room that another could have used.
-    Budget full = budget.findFull(bytes);
-    if (full != null) {
-      return refuse(full, bytes, /* extent= */ null, onFull);
+    Budget full = budget.findFull(bytes, footprint, /* end= */ null);
+    if (full == null) {
+      Extent extent = obtain(shape, bytes, alignment);
+      full = extent == null ? root : chargeOrGiveBack(extent, bytes);
+      if (full == null) {
+        return extent;
+      }
     }
-    Extent pooled = pool == null ? null : pool.take(bytes, alignment);
-    full = pool != null && pooled == null ? root : budget.reserve(bytes);
+    return onFull.handle(this, full, bytes, alignment);
+  }
+
+  /**
+   * Charges memory that came from elsewhere. Returns the budget that had no room, if one had none.
+   */
+  @Nullable Budget tryAdopt(Adopted extent, long bytes) {
+    Budget full = budget.findFull(bytes, bytes, /* end= */ null);
     if (full != null) {
-      return refuse(full, bytes, pooled, onFull);
+      return full;
     }
-    Extent extent = pooled == null ? mallocOrCancel(bytes, alignment) : pooled;
-    confirm(bytes);
-    return extent;
+    return pool == null || pool.tryCharge(bytes) ? chargeOrGiveBack(extent, bytes) : root;
   }
 
   /** The refund comes first. Otherwise the gauges could count the bytes twice, once reused. */
   void release(Extent extent, long bytes) {
-    budget.refund(bytes);
-    try {
-      extent.giveBack();
-    } finally {
-      roomWasMade();
-    }
+    long footprint = extent.footprint(bytes);
+    budget.refund(bytes, footprint, /* end= */ null);
+    giveBack(extent, bytes);
+    pressure.note(budget, footprint);
   }
 
-  /** Charges memory that came from elsewhere. */
-  void charge(long bytes) {
-    Budget full = budget.findFull(bytes);
-    if (full == null && pool != null && !pool.tryCharge(bytes)) {
-      full = root;
-    } else if (full == null) {
-      full = budget.reserve(bytes);
-      if (full != null && pool != null) {
-        pool.refund(bytes);
+  /** Changes the limit, and tells the waiters. */
+  void setLimit(long bytes) {
+    synchronized (budget) { // So that the budget and its pool end up with the same one.
+      if (pool != null && budget.parent == null) {
+        pool.setLimit(bytes);
       }
+      budget.limit = bytes;
     }
-    if (full != null) {
-      waiters.serve(budget);
-      throw refusal(full, bytes);
-    }
-    confirm(bytes);
+    waiters.oldestFirst().forEach(Waiters.Waiter::failIfHopeless);
+    waiters.serve(budget);
   }
 
-  void discharge(long bytes) {
-    budget.refund(bytes);
-    if (pool != null) {
-      pool.refund(bytes);
-    }
-    roomWasMade();
+  /** Returns the shape of a request's chunk, or null if it takes none from a pool. */
+  @Nullable Shape shapeOf(long bytes, long alignment) {
+    return pool == null || (bytes == 0 && alignment <= Shape.MAX_ALIGNMENT_WITH_HEADER)
+        ? null
+        : Shape.of(bytes, alignment);
   }
 
-  /** Throws if no amount of waiting could find room for a request. */
-  void checkCouldFit(long bytes, long alignment) {
-    Budget tooSmall = budget.findTooSmall(bytes);
-    if (tooSmall != null || (pool != null && !pool.couldFit(bytes, alignment))) {
-      throw refusal(tooSmall == null ? root : tooSmall, bytes);
-    }
+  /** Returns the nearest budget in which no amount of waiting could find room for a request. */
+  @Nullable Budget findTooSmall(long bytes, @Nullable Shape shape) {
+    Budget tooSmall = budget.findTooSmall(bytes, /* end= */ null);
+    return tooSmall != null || shape == null || requireNonNull(pool).couldFit(shape, root.limit)
+        ? tooSmall
+        : root;
   }
 
-  OffHeapLimitException refusal(Budget full, long bytes) {
-    return new OffHeapLimitException(full.name, bytes, full.used(), reservedBy(full), full.limit);
+  /** Tells whether a budget is a pool with enough bytes free, which are not side by side. */
+  boolean isFragmented(Budget which, @Nullable Shape shape) {
+    return shape != null && which.parent == null && requireNonNull(pool).isFragmentedFor(shape);
   }
 
   /** A child shares its root's memory, and holds none of it beyond what it uses. */
@@ -119,62 +139,42 @@ final class Allocator {
     }
   }
 
-  private void confirm(long bytes) {
-    budget.confirm(bytes);
+  private @Nullable Extent obtain(@Nullable Shape shape, long bytes, long alignment) {
+    if (pool == null) {
+      return Malloced.allocate(bytes, alignment);
+    }
+    return shape == null ? EMPTY : pool.take(shape);
+  }
+
+  /** The memory comes first, so that the gauges never show a request which finds none. */
+  private @Nullable Budget chargeOrGiveBack(Extent extent, long bytes) {
+    long footprint = extent.footprint(bytes);
+    Budget full = budget.tryCharge(bytes, footprint, /* end= */ null);
+    if (full != null) {
+      giveBack(extent, bytes); // It has lost a race, and held room that a waiter may have missed.
+      return full;
+    }
+    pressure.note(budget, -footprint);
     if (budget.parent != null) {
       waiters.serve(budget); // A child that is now full must not hold up its siblings.
     }
-  }
-
-  private void roomWasMade() {
-    waiters.serve(budget);
-    if (pool != null && pool.isLarge() && root.used() == 0) {
-      pool.becameIdle();
-    }
-  }
-
-  /** A request that lost a race has held room for a moment, which a waiter may have missed. */
-  private @Nullable Extent refuse(Budget full, long bytes, @Nullable Extent extent, OnFull onFull) {
-    if (extent != null) {
-      release(extent, /* bytes= */ 0);
-    } else {
-      waiters.serve(budget);
-    }
-    onFull.accept(this, full, bytes);
     return null;
   }
 
-  private Extent mallocOrCancel(long bytes, long alignment) {
-    long start = 0;
+  private void giveBack(Extent extent, long bytes) {
     try {
-      start = Libc.allocate(Extent.HEADER_BYTES, bytes, alignment);
-      return new Malloced(start, Extent.alignUp(start + Extent.HEADER_BYTES, alignment));
-    } catch (RuntimeException | Error failure) {
-      budget.cancel(bytes);
-      if (start != 0) {
-        Libc.free(start);
+      if (extent instanceof Chunk chunk) {
+        requireNonNull(pool).give(chunk);
+      } else if (extent instanceof Malloced malloced) {
+        malloced.free();
+      } else if (extent instanceof Adopted && pool != null) {
+        pool.refund(bytes);
       }
+    } finally {
       waiters.serve(budget);
-      throw failure;
     }
-  }
-
-  private static final class Malloced extends Extent {
-    private final long start;
-
-    Malloced(long start, long address) {
-      super(address);
-      this.start = start;
-    }
-
-    @Override
-    public boolean isZeroed() {
-      return true;
-    }
-
-    @Override
-    public void giveBack() {
-      Libc.free(start);
+    if (pool != null && pool.isLarge() && root.used() == 0) {
+      pool.becameIdle();
     }
   }
 }

@@ -26,16 +26,21 @@ public final class Block {
   static final Deinit<Block> NO_DEINIT = _ -> {};
 
   // A pool reuses the extent, but never the block or its counts. So a stale handle stays closed.
-  private final Extent extent;
+  final Extent extent;
   private final long bytes;
 
   // The block that this is a slice of, at any depth, or null.
   @NotOwned private final @Nullable Block whole;
 
+  // Whose budget is charged for it, or null for a slice or a mapping. The free clears it, so that a
+  // stale handle does not keep a pool from trimming itself.
+  @NotOwned @Nullable Allocator payer;
+
   // What the genuine handles point at. Set before the first of them is given out.
   private @Nullable ControlBlock<?> counts;
 
-  private Block(Extent extent, long bytes, @Nullable Block whole) {
+  private Block(Extent extent, long bytes, @Nullable Block whole, @Nullable Allocator payer) {
+    this.payer = payer;
     this.extent = extent;
     this.bytes = bytes;
     this.whole = whole;
@@ -44,8 +49,8 @@ public final class Block {
   /** Returns the first handle to memory that an allocator has just given, or gives that back. */
   static Strong<Block> of(Allocator allocator, Extent extent, long bytes, boolean zero) {
     try {
-      Block block = zero ? zeroed(extent, bytes) : unmanaged(extent, bytes);
-      var counts = new Counts(block, allocator);
+      Block block = zero ? zeroed(allocator, extent, bytes) : unmanaged(allocator, extent, bytes);
+      var counts = new Counts(block);
       block.counts = counts;
       return Owners.get().newHandle(counts);
     } catch (RuntimeException | Error failure) {
@@ -55,16 +60,17 @@ public final class Block {
   }
 
   /** Returns a block whose clean-up is the user's. It has no handle until {@link #manage}. */
-  static Block unmanaged(Extent extent, long bytes) {
-    return new Block(extent, bytes, /* whole= */ null);
+  static Block unmanaged(@Nullable Allocator payer, Extent extent, long bytes) {
+    return new Block(extent, bytes, /* whole= */ null, payer);
   }
 
   /** Returns an {@linkplain #unmanaged unmanaged} block whose bytes have been cleared. */
-  static Block zeroed(Extent extent, long bytes) {
-    if (!extent.isZeroed()) {
-      Libc.zero(extent.address, bytes);
+  static Block zeroed(Allocator payer, Extent extent, long bytes) {
+    long dirty = extent.dirtyBytes(bytes);
+    if (dirty != 0) {
+      Libc.zero(extent.address(), dirty);
     }
-    return unmanaged(extent, bytes);
+    return unmanaged(payer, extent, bytes);
   }
 
   /** Returns the first handle, or runs both clean-ups. */
@@ -85,8 +91,8 @@ public final class Block {
   public static Strong<Block> slice(Strong<Block> block, long offset, long bytes) {
     Block of = requireNonNull(block, "block").get();
     Objects.checkFromIndexSize(offset, bytes, of.bytes);
-    var part = new Block(new Extent(of.address() + offset), bytes, of.whole());
-    try (Strong<Block> pin = of.isGenuine(block) ? null : pinned(block)) {
+    var part = new Block(new Extent(of.address() + offset), bytes, of.whole(), /* payer= */ null);
+    try (Strong<Block> pin = of.pinIfWrapped(block)) {
       return part.adoptFirst((pin == null ? block : pin).project(_ -> part));
     }
   }
@@ -107,7 +113,7 @@ public final class Block {
   }
 
   long address() {
-    return extent.address;
+    return extent.address();
   }
 
   /**
@@ -119,11 +125,30 @@ public final class Block {
     return isGenuine(handle) ? handle.retain() : pinned(handle);
   }
 
-  boolean hasHeader() {
-    return whole == null && !(extent instanceof Adopted);
+  /** Like {@link #own}, but returns null if the handle itself keeps the bytes alive. */
+  @Nullable Strong<Block> pinIfWrapped(Strong<Block> handle) {
+    return isGenuine(handle) ? null : pinned(handle);
   }
 
-  /** Returns a segment that dies with the arena. The caller keeps the bytes alive until then. */
+  boolean hasHeader() {
+    return extent.hasHeader();
+  }
+
+  boolean isSlice() {
+    return whole != null;
+  }
+
+  /** Gives back the bytes and their charge. */
+  void release() {
+    Allocator from = requireNonNull(payer);
+    payer = null;
+    from.release(extent, bytes);
+  }
+
+  /**
+   * Returns a segment that dies with the arena, or with the mapping if this maps a file. The caller
+   * keeps the bytes alive until the arena is closed.
+   */
   MemorySegment lend(Arena arena) {
     return whole().extent instanceof Adopted adopted
         ? adopted.lend(address(), bytes, arena)
@@ -185,20 +210,14 @@ public final class Block {
 
   /** The control block of an allocated block that has no deinit. */
   private static final class Counts extends ControlBlock<Block> {
-    // Cleared by the free, so that a stale handle does not keep a pool from trimming itself.
-    private @Nullable Allocator allocator;
-
-    Counts(Block block, Allocator allocator) {
+    Counts(Block block) {
       super(block);
-      this.allocator = allocator;
     }
 
     @Override
     protected @Nullable Throwable free(Block block) {
-      Allocator from = requireNonNull(allocator);
-      allocator = null;
       try {
-        from.release(block.extent, block.bytes);
+        block.release();
         return null;
       } catch (RuntimeException | Error failure) {
         return failure;

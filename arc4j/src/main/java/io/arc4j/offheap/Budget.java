@@ -4,37 +4,56 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
-/** A limit and its gauges, in a tree of them. The bytes in use never pass the limit. */
+/**
+ * A limit and its gauges, in a tree of them. No charge takes a budget past its limit.
+ *
+ * <p>A charge has two sizes: the bytes that were asked for, and their <i>footprint</i>, which
+ * includes a pool's header and rounding. It runs from one budget up to, and not including, an
+ * {@code end}. That is null except when a charge moves within the tree.
+ */
+@SuppressWarnings("ReferenceEquality")
 final class Budget {
   static final long NO_LIMIT = Long.MAX_VALUE;
 
-  // Every allocation writes USED. In the middle of an array, it has a cache line to itself.
+  // Every allocation writes USED. In the middle of an array, it shares a cache line with no object.
   private static final int USED = 7;
-  private static final int PEAK = 15;
+  private static final int FOOTPRINT = 8;
+  private static final int PEAK = 16;
+
+  // With this, any one request that is within a limit fits an empty budget, however it is aligned.
+  private static final long SPARE_FOOTPRINT = 4096;
+
+  private static final long REFUSED = -1;
 
   final String name;
-  final long limit;
   final @Nullable Budget parent;
   final int depth;
 
-  // False if something else keeps to the limit: the system, or a pool.
-  private final boolean isEnforced;
+  /** Those of this budget and of its descendants. */
+  final Evictors evictors = new Evictors();
 
+  volatile long limit;
+
+  // The root of a pool leaves its limit to the pool. A child of a pool also bounds its footprint,
+  // or one tenant's tiny blocks could fill the pool from within their limit.
+  private final boolean isPoolRoot;
+  private final boolean isPoolChild;
   private final AtomicLongArray gauges = new AtomicLongArray(PEAK + 1);
   private final AtomicLong mapped = new AtomicLong();
 
-  Budget(String name, long limit, @Nullable Budget parent, boolean isPooled) {
+  Budget(String name, long limit, @Nullable Budget parent, boolean isInPool) {
     this.name = name;
     this.limit = limit;
     this.parent = parent;
     this.depth = parent == null ? 0 : parent.depth + 1;
-    this.isEnforced = limit != NO_LIMIT && !isPooled;
+    this.isPoolRoot = isInPool && parent == null;
+    this.isPoolChild = isInPool && parent != null;
   }
 
   /** Returns the nearest budget, from this one up, that has no room now. */
-  @Nullable Budget findFull(long bytes) {
-    for (Budget budget = this; budget != null; budget = budget.parent) {
-      if (!budget.hasRoom(bytes)) {
+  @Nullable Budget findFull(long bytes, long footprint, @Nullable Budget end) {
+    for (Budget budget = this; budget != null && budget != end; budget = budget.parent) {
+      if (!budget.hasRoom(bytes, footprint)) {
         return budget;
       }
     }
@@ -42,8 +61,8 @@ final class Budget {
   }
 
   /** Returns the nearest budget that could never have room. */
-  @Nullable Budget findTooSmall(long bytes) {
-    for (Budget budget = this; budget != null; budget = budget.parent) {
+  @Nullable Budget findTooSmall(long bytes, @Nullable Budget end) {
+    for (Budget budget = this; budget != null && budget != end; budget = budget.parent) {
       if (bytes > budget.limit) {
         return budget;
       }
@@ -51,42 +70,37 @@ final class Budget {
     return null;
   }
 
-  boolean hasRoom(long bytes) {
-    return !isEnforced || bytes <= limit - used();
+  boolean hasRoom(long bytes, long footprint) {
+    return isPoolRoot
+        || (fits(USED, bytes, limit)
+            && (!isPoolChild || fits(FOOTPRINT, footprint, maxFootprint())));
   }
 
   /**
-   * Sets bytes aside here and in each ancestor, or in none. A budget that is not enforced waits for
-   * {@link #confirm}, so that it never shows a request which finds no memory.
+   * Charges each budget up to the end, or none of them.
    *
    * @return the budget that had no room, or null on success
    */
-  @Nullable Budget reserve(long bytes) {
-    for (Budget budget = this; budget != null; budget = budget.parent) {
-      if (budget.isEnforced && !budget.tryAdd(bytes)) {
-        cancelBelow(budget, bytes);
+  @Nullable Budget tryCharge(long bytes, long footprint, @Nullable Budget end) {
+    for (Budget budget = this; budget != null && budget != end; budget = budget.parent) {
+      if (!budget.tryChargeHere(bytes, footprint)) {
+        refund(bytes, footprint, budget);
         return budget;
       }
+    }
+    // Only now is it sure that no ancestor will refuse. The root has raised its own.
+    for (Budget budget = this; budget.parent != null && budget != end; budget = budget.parent) {
+      budget.raisePeak(budget.used());
     }
     return null;
   }
 
-  /** Ends a reservation for which there is no memory. */
-  void cancel(long bytes) {
-    cancelBelow(/* end= */ null, bytes);
-  }
-
-  /** Ends a reservation for which the memory has been taken. */
-  void confirm(long bytes) {
-    for (Budget budget = this; budget != null; budget = budget.parent) {
-      budget.raisePeak(budget.isEnforced ? budget.used() : budget.gauges.addAndGet(USED, bytes));
-    }
-  }
-
-  /** Undoes a confirmed reservation. */
-  void refund(long bytes) {
-    for (Budget budget = this; budget != null; budget = budget.parent) {
+  void refund(long bytes, long footprint, @Nullable Budget end) {
+    for (Budget budget = this; budget != null && budget != end; budget = budget.parent) {
       budget.gauges.getAndAdd(USED, -bytes);
+      if (budget.isPoolChild) {
+        budget.gauges.getAndAdd(FOOTPRINT, -footprint);
+      }
     }
   }
 
@@ -96,8 +110,30 @@ final class Budget {
     }
   }
 
+  /** Returns the deepest budget that both are within, or null if they are of different trees. */
+  @Nullable Budget commonAncestor(Budget other) {
+    Budget mine = this;
+    Budget theirs = other;
+    while (mine != null && theirs != null && mine != theirs) {
+      if (mine.depth > theirs.depth) {
+        mine = mine.parent;
+      } else {
+        theirs = theirs.parent;
+      }
+    }
+    return mine == theirs ? mine : null;
+  }
+
+  boolean isWithin(Budget other) {
+    return commonAncestor(other) == other;
+  }
+
   long used() {
     return gauges.get(USED);
+  }
+
+  long footprint() {
+    return gauges.get(FOOTPRINT);
   }
 
   long peak() {
@@ -110,22 +146,40 @@ final class Budget {
     return mapped.get();
   }
 
-  @SuppressWarnings("ReferenceEquality")
-  private void cancelBelow(@Nullable Budget end, long bytes) {
-    for (Budget budget = this; budget != null && budget != end; budget = budget.parent) {
-      if (budget.isEnforced) {
-        budget.gauges.getAndAdd(USED, -bytes);
-      }
+  private boolean tryChargeHere(long bytes, long footprint) {
+    if (isPoolChild && tryAdd(FOOTPRINT, footprint, maxFootprint()) == REFUSED) {
+      return false;
     }
+    long used = tryAdd(USED, bytes, isPoolRoot ? NO_LIMIT : limit);
+    if (used == REFUSED && isPoolChild) {
+      gauges.getAndAdd(FOOTPRINT, -footprint);
+    } else if (parent == null) {
+      raisePeak(used);
+    }
+    return used != REFUSED;
   }
 
-  private boolean tryAdd(long bytes) {
-    for (long before = used(); bytes <= limit - before; before = used()) {
-      if (gauges.compareAndSet(USED, before, before + bytes)) {
-        return true;
+  private long maxFootprint() {
+    long bytes = limit;
+    return bytes > (NO_LIMIT - SPARE_FOOTPRINT) / 2 ? NO_LIMIT : 2 * bytes + SPARE_FOOTPRINT;
+  }
+
+  /** Nothing always fits, even where a limit has been lowered to less than is in use. */
+  private boolean fits(int gauge, long amount, long most) {
+    return most == NO_LIMIT || amount == 0 || amount <= most - gauges.get(gauge);
+  }
+
+  /** Returns the gauge's new value, or REFUSED. */
+  private long tryAdd(int gauge, long amount, long most) {
+    if (most == NO_LIMIT || amount == 0) {
+      return gauges.addAndGet(gauge, amount);
+    }
+    for (long before = gauges.get(gauge); amount <= most - before; before = gauges.get(gauge)) {
+      if (gauges.compareAndSet(gauge, before, before + amount)) {
+        return before + amount;
       }
     }
-    return false;
+    return REFUSED;
   }
 
   private void raisePeak(long atLeast) {

@@ -42,17 +42,21 @@ public final class NativeRef {
    *
    * @param block an owner of a whole block from {@code allocate}, which stays the caller's
    * @return the address, with one more count for C. It has no size: Java's way in is a {@link View}
-   * @throws IllegalArgumentException for a slice, a mapping or adopted memory, which have no header
+   * @throws IllegalArgumentException for a slice, a mapping, adopted memory, or a pooled block that
+   *     is aligned to more than 64. Those have no header.
    */
   public static MemorySegment exportData(Strong<Block> block) {
     MemorySegment lastRelease = prepare();
     try (Strong<Block> target = requireNonNull(block, "block").get().own(block)) {
-      if (!target.get().hasHeader()) {
+      Block of = target.get();
+      if (!of.hasHeader() && !Allocator.isEmpty(of.extent)) {
         throw new IllegalArgumentException(
-            "exportData() needs a whole block from allocate(): others have no room for a header."
-                + " Use export() for an opaque pointer.");
+            "exportData() needs a whole block from allocate(), and in a pool one that is aligned to"
+                + " at most 64. Others have no room for a header. Use export() for an opaque"
+                + " pointer.");
       }
-      try (Strong<Export> export = Export.at(target.get().address(), target)) {
+      try (Strong<Export> export =
+          of.hasHeader() ? Export.at(of.address(), target) : Export.opaque(target)) {
         return Exports.add(export, lastRelease);
       }
     }

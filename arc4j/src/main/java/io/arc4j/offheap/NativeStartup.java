@@ -1,8 +1,12 @@
 package io.arc4j.offheap;
 
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.Strong;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.owner.Owners;
+import io.arc4j.offheap.pool.Pool;
+import io.arc4j.offheap.pool.Shape;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class NativeStartup {
   private static volatile boolean isReady;
   private static volatile boolean hasMapped;
+  private static volatile boolean hasPooled;
 
   private NativeStartup() {}
 
@@ -29,6 +34,18 @@ final class NativeStartup {
     if (!hasMapped) {
       Headroom.requireToInitialize();
       hasMapped = true;
+    }
+  }
+
+  /** Also links the system's calls before the first pool, and the code that gives a chunk back. */
+  static void ensureForPool() {
+    ensure();
+    if (!hasPooled) {
+      Headroom.requireToInitialize();
+      var pool = new Pool(Pages.ofThisSystem(), /* limit= */ 1 << 20, /* owner= */ Pool.class);
+      pool.give(requireNonNull(pool.take(Shape.of(1, 1))));
+      pool.trim();
+      hasPooled = true;
     }
   }
 
@@ -49,9 +66,6 @@ final class NativeStartup {
   }
 
   private static final class ViewsAndStacks implements Owners.OffHeapOwners {
-    // Never started. A segment that it could use is not confined.
-    private final Thread stranger =
-        Thread.ofPlatform().name("arc4j").inheritInheritableThreadLocals(false).unstarted(() -> {});
 
     @Override
     public @Nullable Strong<?> handleIn(Object owner) {
@@ -65,7 +79,7 @@ final class NativeStartup {
     @Override
     public boolean isConfined(Object owner) {
       return owner instanceof View view
-          ? !view.isAccessibleBy(stranger)
+          ? view.isConfined()
           : owner instanceof NativeStack stack && !stack.isOrphan();
     }
   }

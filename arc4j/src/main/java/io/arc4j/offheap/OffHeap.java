@@ -1,9 +1,6 @@
 package io.arc4j.offheap;
 
 import static io.arc4j.offheap.Allocator.DEFAULT_ALIGNMENT;
-import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Consumed;
@@ -18,15 +15,11 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
-import java.nio.file.FileSystemException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  * <p>{@link #pooled} is the fastest, and its limit bounds real memory. {@link #unlimited} and
  * {@link #withLimit} call {@code malloc} for each block, and count only the bytes that were asked
  * for. A {@link #child} is a budget within any of them.
+ *
+ * <p>Before any request is refused or waits, the {@linkplain #onPressure evictors} of the budget
+ * that is full are asked to make room.
  *
  * <p>Any thread may use it. A call that throws has charged nothing. The budget is apart from the
  * JVM's {@code MaxDirectMemorySize}.
@@ -57,7 +53,8 @@ public final class OffHeap {
    * <p>The limit bounds {@link #reservedBytes}, which includes headers, rounding and caches, and so
    * it bounds resident memory. Before the pool refuses a request, it takes back all that it caches
    * for any thread. From a limit of 16 MiB up, blocks of any one size from 256 bytes to a sixteenth
-   * of the limit fill at least 70% of it.
+   * of the limit fill at least 70% of it. That holds for aligned blocks too, if the size is a
+   * multiple of the alignment. Room that blocks of one size have left serves blocks of another.
    *
    * <p>With no block out, the pool keeps at most 32 MiB. It gives that back at a {@link #trim}, or
    * once it is unreachable.
@@ -68,8 +65,8 @@ public final class OffHeap {
    */
   public static OffHeap pooled(long limit) {
     checkLimit("limit", limit);
-    NativeStartup.ensure();
-    var root = new Budget(ROOT, limit, /* parent= */ null, /* isPooled= */ true);
+    NativeStartup.ensureForPool();
+    var root = new Budget(ROOT, limit, /* parent= */ null, /* isInPool= */ true);
     return new OffHeap(new Allocator(root, new Pool(Pages.ofThisSystem(), limit, root)));
   }
 
@@ -91,7 +88,7 @@ public final class OffHeap {
    */
   public static OffHeap withLimit(long bytes) {
     checkLimit("bytes", bytes);
-    var root = new Budget(ROOT, bytes, /* parent= */ null, /* isPooled= */ false);
+    var root = new Budget(ROOT, bytes, /* parent= */ null, /* isInPool= */ false);
     return new OffHeap(new Allocator(root, /* pool= */ null));
   }
 
@@ -99,6 +96,9 @@ public final class OffHeap {
    * Makes a budget within this one, on the same memory: for one connection or one tenant, say. A
    * request charges the child and each of its ancestors, or none of them. A child sets no room
    * aside, and needs no closing: once it and its blocks have been dropped, it is forgotten.
+   *
+   * <p>With their headers and rounding, the blocks of a pool's child take at most twice its limit
+   * plus 4 KiB. So blocks of a few bytes may be refused below the limit.
    *
    * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "child"}
    *
@@ -157,7 +157,7 @@ public final class OffHeap {
    */
   public @Nullable Strong<Block> tryAllocate(long bytes) {
     checkRequest(bytes, DEFAULT_ALIGNMENT);
-    Extent extent = allocator.take(bytes, DEFAULT_ALIGNMENT, Allocator.OnFull.IGNORE);
+    Extent extent = allocator.take(bytes, DEFAULT_ALIGNMENT, Allocator.OnFull.EVICT_OR_NULL);
     return extent == null ? null : Block.of(allocator, extent, bytes, /* zero= */ true);
   }
 
@@ -177,12 +177,14 @@ public final class OffHeap {
   public Strong<Block> allocate(long bytes, Duration wait) throws InterruptedException {
     requireNonNull(wait, "wait");
     checkRequest(bytes, DEFAULT_ALIGNMENT);
-    allocator.checkCouldFit(bytes, DEFAULT_ALIGNMENT);
+    var demand = new Demand.Allocating(allocator, bytes, DEFAULT_ALIGNMENT);
+    Suppression.throwIfAny(demand.refusalForGood());
     if (Thread.interrupted()) {
       throw new InterruptedException();
     }
-    Strong<Block> block = allocator.waiters.isEmpty() ? tryAllocate(bytes) : null;
-    return block == null ? new Request.Blocking(allocator, bytes).await(wait) : block;
+    return allocator.waiters.isEmpty() && demand.tryAgain() == null
+        ? Block.of(allocator, requireNonNull(demand.extent()), bytes, /* zero= */ true)
+        : new Request.Blocking(demand).await(wait);
   }
 
   /**
@@ -197,8 +199,7 @@ public final class OffHeap {
    * delays the waiters after it, and must not wait for their futures.
    *
    * <p>To withdraw the request, cancel or complete the future, as {@code orTimeout} does. It has
-   * then charged nothing. Do that too if the executor drops the task silently. {@link
-   * io.arc4j.Handoff#abandon} also closes a block that has arrived.
+   * then charged nothing. {@link io.arc4j.Handoff#abandon} also closes a block that has arrived.
    *
    * @param bytes the size
    * @param executor completes the future
@@ -209,12 +210,11 @@ public final class OffHeap {
   public CompletableFuture<Strong<Block>> allocateWhenAvailable(long bytes, Executor executor) {
     requireNonNull(executor, "executor");
     checkRequest(bytes, DEFAULT_ALIGNMENT);
-    try {
-      allocator.checkCouldFit(bytes, DEFAULT_ALIGNMENT);
-    } catch (OffHeapLimitException never) {
-      return CompletableFuture.failedFuture(never);
-    }
-    return new Request.Promised(allocator, bytes, executor).start();
+    var demand = new Demand.Allocating(allocator, bytes, DEFAULT_ALIGNMENT);
+    OffHeapLimitException never = demand.refusalForGood();
+    return never == null
+        ? new Request.Promised(demand, executor).start()
+        : CompletableFuture.failedFuture(never);
   }
 
   /**
@@ -249,8 +249,8 @@ public final class OffHeap {
     Block block;
     Deinit<Block> free;
     try {
-      block = Block.zeroed(extent, bytes);
-      free = _ -> allocator.release(extent, bytes);
+      block = Block.zeroed(allocator, extent, bytes);
+      free = Block::release;
     } catch (OutOfMemoryError noRoom) {
       allocator.release(extent, bytes);
       throw noRoom;
@@ -259,8 +259,39 @@ public final class OffHeap {
   }
 
   /**
+   * Allocates a block that holds a copy of some bytes, aligned to 16.
+   *
+   * @param bytes a heap or native segment, such as {@code MemorySegment.ofArray(array)}
+   * @return the block's first owner
+   * @throws OffHeapLimitException if the budget has no room
+   */
+  public Strong<Block> copyOf(MemorySegment bytes) {
+    try (Strong<Block> block = allocateUninitialized(requireNonNull(bytes, "bytes").byteSize());
+        View view = View.confined(block)) {
+      view.segment().copyFrom(bytes);
+      return block.move();
+    }
+  }
+
+  /**
+   * Opens an arena whose memory is charged to this budget, and is freed by the arena's close. Like
+   * {@link Arena#ofConfined}, it belongs to this thread and gives zeroed segments. Its {@code
+   * allocate} throws {@link OffHeapLimitException} if the budget has no room.
+   *
+   * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "arena"}
+   *
+   * @return the arena
+   */
+  public Arena openArena() {
+    NativeStartup.ensure();
+    return new BudgetArena(this);
+  }
+
+  /**
    * Maps the whole of a file. The mapping counts in {@link #mappedBytes}, and not against the
-   * limit. It keeps no descriptor open. Unmapping costs what closing a shared arena does.
+   * limit. It keeps no descriptor open. Unmapping costs what closing a shared arena does. If a
+   * native call or a channel is still using the mapping at the last close, it is unmapped once that
+   * has ended.
    *
    * <p>This opens the file and closes it again. On POSIX systems, closing any descriptor of a file
    * drops every lock that the process has on it, SQLite's and {@link FileChannel#lock}'s too. To
@@ -281,16 +312,7 @@ public final class OffHeap {
     requireNonNull(file, "file");
     requireNonNull(mode, "mode");
     NativeStartup.ensureForMapping();
-    // Opening a pipe would block, and a directory fails with a message that explains nothing.
-    if (!Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
-      throw new FileSystemException(file.toString(), /* other= */ null, "Not a regular file");
-    }
-    Set<StandardOpenOption> options = mode.equals(READ_ONLY) ? Set.of(READ) : Set.of(READ, WRITE);
-    try (FileChannel channel = FileChannel.open(file, options);
-        Strong<Block> block = map(channel, mode, 0, channel.size())) {
-      channel.close(); // While the block is still guarded.
-      return block.move();
-    }
+    return Mapping.of(allocator.budget, file, mode);
   }
 
   /**
@@ -306,28 +328,12 @@ public final class OffHeap {
    * @throws IllegalArgumentException if the position or the size is negative
    * @throws IOException if the file cannot be mapped
    */
-  @SuppressWarnings("MustBeClosedChecker") // The block closes it.
   public Strong<Block> map(FileChannel file, FileChannel.MapMode mode, long position, long bytes)
       throws IOException {
     requireNonNull(file, "file");
     requireNonNull(mode, "mode");
     NativeStartup.ensureForMapping();
-    Arena arena = Arena.ofShared();
-    Block block;
-    Deinit<Block> unmap;
-    try {
-      block = Block.unmanaged(new Adopted(file.map(mode, position, bytes, arena)), bytes);
-      unmap =
-          _ -> {
-            arena.close();
-            allocator.budget.addMapped(-bytes);
-          };
-    } catch (IOException | RuntimeException | Error failure) {
-      arena.close();
-      throw failure;
-    }
-    allocator.budget.addMapped(bytes);
-    return block.manage(Block.NO_DEINIT, unmap);
+    return Mapping.of(allocator.budget, file, mode, position, bytes);
   }
 
   /**
@@ -356,17 +362,18 @@ public final class OffHeap {
       }
       long bytes = memory.byteSize();
       NativeStartup.ensure();
-      checkAdoptable(memory);
-      block = Block.unmanaged(new Adopted(memory), bytes);
+      Adopted.check(memory);
+      var extent = new Adopted(memory);
+      block = Block.unmanaged(allocator, extent, bytes);
       freeAndRefund =
-          _ -> {
+          adopted -> {
             try {
               free.run(memory);
             } finally {
-              allocator.discharge(bytes);
+              adopted.release();
             }
           };
-      allocator.charge(bytes);
+      new Demand.Adopting(allocator, extent, bytes).meet();
     } catch (RuntimeException | Error refusal) {
       try {
         if (!isGone) {
@@ -378,6 +385,49 @@ public final class OffHeap {
       throw refusal;
     }
     return block.manage(Block.NO_DEINIT, freeAndRefund);
+  }
+
+  /**
+   * Moves a block's charge to this budget, as when one stage hands its work to the next. The bytes
+   * stay where they are. A budget that the block is in both before and after needs no room.
+   *
+   * @param block an owner of a whole block, allocated or adopted, which stays the caller's
+   * @throws IllegalArgumentException for a slice, a mapping, or a block whose budget has another
+   *     root
+   * @throws OffHeapLimitException if there is no room. The charge then stays where it was.
+   */
+  public void recharge(Strong<Block> block) {
+    try (Strong<Block> owner = requireNonNull(block, "block").get().own(block)) {
+      new Recharge(allocator, owner.get()).meet();
+    }
+  }
+
+  /**
+   * Registers an evictor, which gives up memory when someone needs it.
+   *
+   * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "pressure"}
+   *
+   * <p>Before a request is refused or waits, the evictors of the budget that is full and of its
+   * descendants are called in turn. That ends when the request fits, when all have returned false,
+   * or when 100 calls in a row have returned true and freed nothing. While a request waits, they
+   * are asked again at least every 50 ms. None is called for a request that could never fit, or for
+   * an evictor's own request. In a pool, a large request may evict much more than its size.
+   *
+   * <p>An evictor should be quick. It may run on any thread, and on several at once, but under none
+   * of arc4j's locks. What it throws goes to the requester, or to the log if that has left.
+   *
+   * @param evictOne closes something that it can do without, or returns false if it has nothing
+   *     left
+   * @return a handle whose last close ends the registration. That does not wait for a call that has
+   *     begun.
+   */
+  public Strong<BooleanSupplier> onPressure(BooleanSupplier evictOne) {
+    var entry = new Evictors.Entry(allocator.budget, requireNonNull(evictOne, "evictOne"));
+    try (Strong<BooleanSupplier> registration = Strong.of(evictOne, entry)) {
+      entry.register();
+      allocator.pressure.keepAsking();
+      return registration.move();
+    }
   }
 
   /**
@@ -404,7 +454,7 @@ public final class OffHeap {
    * headers, rounding and caches, and all that it has adopted. A child, or an allocator with no
    * pool, holds only what it uses.
    *
-   * @return at least {@link #usedBytes}, and at most {@link #limit}
+   * @return at least {@link #usedBytes}, and at most {@link #limit} unless that has been lowered
    */
   public long reservedBytes() {
     return allocator.reservedBy(allocator.budget);
@@ -426,6 +476,21 @@ public final class OffHeap {
    */
   public long limit() {
     return allocator.budget.limit;
+  }
+
+  /**
+   * Changes this budget's own limit. Open blocks stay, so the gauges may exceed it until they are
+   * closed. A pool gives what is over the limit back to the system as soon as it is free.
+   *
+   * <p>Requests that are waiting here or in a descendant fail if they can now never fit. So a limit
+   * of 0 shuts a budget down: it refuses all but empty requests.
+   *
+   * @param bytes the new limit
+   * @throws IllegalArgumentException if the limit is negative
+   */
+  public void setLimit(long bytes) {
+    checkLimit("bytes", bytes);
+    allocator.setLimit(bytes);
   }
 
   /**
@@ -451,7 +516,7 @@ public final class OffHeap {
 
   private Extent take(long bytes, long alignment) {
     checkRequest(bytes, alignment);
-    return requireNonNull(allocator.take(bytes, alignment, Allocator.OnFull.THROW));
+    return requireNonNull(allocator.take(bytes, alignment, Allocator.OnFull.EVICT_OR_THROW));
   }
 
   private static void checkRequest(long bytes, long alignment) {
@@ -463,19 +528,6 @@ public final class OffHeap {
     if (limit < 0) {
       throw new IllegalArgumentException(
           "The limit must not be negative (" + parameter + "=" + limit + ").");
-    }
-  }
-
-  private static void checkAdoptable(MemorySegment memory) {
-    if (!memory.isNative()) {
-      throw new IllegalArgumentException("Cannot adopt a heap segment. Copy it into a new block.");
-    } else if (memory.address() == 0) {
-      throw new IllegalArgumentException("Cannot adopt a null pointer. Did its allocation fail?");
-    } else if (memory.byteSize() == 0 || memory.byteSize() == Long.MAX_VALUE) {
-      throw new IllegalArgumentException(
-          "Cannot adopt a segment without a size (byteSize="
-              + memory.byteSize()
-              + "). Give it one with reinterpret().");
     }
   }
 }

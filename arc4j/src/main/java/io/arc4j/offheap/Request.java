@@ -15,6 +15,7 @@ import io.arc4j.offheap.pool.Extent;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -23,30 +24,52 @@ import org.jspecify.annotations.Nullable;
  * An allocation that may wait. The thread that makes room takes the memory on its behalf, so that
  * nobody can come between. Zeroing that memory and making its handle are left to the receiver.
  */
-abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
+abstract class Request extends Waiters.Waiter {
   final Allocator allocator;
+  final Demand.Allocating demand;
 
   // An Extent or a Throwable, from when the request finishes until someone claims it.
   private final AtomicReference<@Nullable Object> outcome = new AtomicReference<>();
 
-  // What the last attempt found to be full. The waiters' lock guards it.
-  private @Nullable Budget full;
-
-  private Request(Allocator allocator, long bytes) {
-    super(allocator.budget, bytes);
-    this.allocator = allocator;
+  private Request(Demand.Allocating demand) {
+    super(demand.allocator.budget, demand.bytes, demand.footprint());
+    this.allocator = demand.allocator;
+    this.demand = demand;
   }
 
   @Override
   final @Nullable Budget tryToFinish() {
-    full = null;
-    outcome.set(allocator.take(bytes, Allocator.DEFAULT_ALIGNMENT, this));
+    Budget full = demand.tryAgain();
+    outcome.set(demand.extent());
     return full;
   }
 
   @Override
-  public final void accept(Allocator unused, Budget full, long bytes) {
-    this.full = full;
+  public final boolean couldFit() {
+    return demand.couldFit();
+  }
+
+  /** Each free has tried already, on this request's behalf. */
+  @Override
+  public final @Nullable Budget tryAgain() {
+    return allocator.waiters.queueOf(this);
+  }
+
+  @Override
+  final void failIfHopeless() {
+    OffHeapLimitException refusal = demand.refusalForGood();
+    if (refusal != null) {
+      var _ = allocator.waiters.fail(this, refusal);
+    }
+  }
+
+  /** For a request that has just joined a queue. If this throws, the caller must withdraw it. */
+  final void startWaiting() {
+    failIfHopeless(); // A limit may have been lowered too early to find it in the queue.
+    Budget full = tryAgain();
+    if (full != null && allocator.pressure.makeRoom(full, this) != null) {
+      allocator.pressure.keepAsking();
+    }
   }
 
   @Override
@@ -74,8 +97,8 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
   static final class Blocking extends Request {
     private final Thread thread = Thread.currentThread();
 
-    Blocking(Allocator allocator, long bytes) {
-      super(allocator, bytes);
+    Blocking(Demand.Allocating demand) {
+      super(demand);
     }
 
     Strong<Block> await(Duration wait) throws InterruptedException {
@@ -84,6 +107,7 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
       try {
         if (!allocator.waiters.finishOrJoin(this)) {
           Trampoline.catchUp(); // A callback that this thread has deferred may free the room.
+          startWaiting();
         }
         while (true) {
           Strong<Block> block = claim();
@@ -107,7 +131,7 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
     private void refuseUnlessFinished() {
       Budget queue = allocator.waiters.leave(this);
       if (queue != null) {
-        throw allocator.refusal(queue, bytes);
+        throw demand.refusal(queue);
       }
     }
 
@@ -128,16 +152,34 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
 
     private final @Nullable Object account = Tracking.account();
 
-    Promised(Allocator allocator, long bytes, Executor executor) {
-      super(allocator, bytes);
+    // If the request finishes while it is starting, as its own evictions may make it, the starting
+    // thread completes the future. Whichever thread clears this second sees to the outcome.
+    private final AtomicBoolean isStarting = new AtomicBoolean(true);
+
+    Promised(Demand.Allocating demand, Executor executor) {
+      super(demand);
       this.executor = executor;
     }
 
     CompletableFuture<Strong<Block>> start() {
       if (allocator.waiters.finishOrJoin(this)) {
         deliver();
+        return future;
+      }
+      try {
+        startWaiting();
+      } catch (RuntimeException | Error failure) {
+        future.completeExceptionally(failure);
+      }
+      if (!isStarting.getAndSet(false)) {
+        deliver();
       }
       return future;
+    }
+
+    @Override
+    boolean tryNotifyUnderLock() {
+      return isStarting.getAndSet(false);
     }
 
     @Override
@@ -147,11 +189,13 @@ abstract class Request extends Waiters.Waiter implements Allocator.OnFull {
       executor = null;
       envelope = null;
       int hidden = Interrupts.hide(); // An executor that blocks might refuse an interrupted thread.
+      Eviction evicting = allocator.pressure.suspendEviction();
       Throwable refusal = sent.sendTo(chosen);
       Interrupts.restore(hidden, /* thrown= */ null);
       if (refusal != null) {
         future.completeExceptionally(refusal);
       }
+      Eviction.resume(evicting);
     }
 
     @Override

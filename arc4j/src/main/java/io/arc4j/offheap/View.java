@@ -6,6 +6,7 @@ import io.arc4j.Borrowed;
 import io.arc4j.Consumed;
 import io.arc4j.Owner;
 import io.arc4j.Strong;
+import io.arc4j.Use;
 import io.arc4j.internal.Platform;
 import io.arc4j.internal.count.Teardown;
 import io.arc4j.internal.owner.Owners;
@@ -16,8 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An owner of a block, and the only way to its bytes. Once the view is closed, its segment throws,
- * and so does every slice and buffer that was made from that. (An {@link #unchecked} view is the
- * exception.)
+ * and so does every slice and buffer that was made from that. There are two exceptions. One is an
+ * {@link #unchecked} view. The other is a view of a mapped file, which lends the real mapping: that
+ * segment throws once the file has been unmapped.
  *
  * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "view"}
  *
@@ -33,10 +35,43 @@ public final class View implements Owner {
   private final @Nullable Arena arena; // Null if it is unchecked.
   private final MemorySegment segment;
 
-  private View(@Nullable Arena arena, MemorySegment segment, @Consumed Strong<Block> owner) {
+  private final boolean isConfined;
+
+  private View(
+      @Nullable Arena arena,
+      MemorySegment segment,
+      boolean isConfined,
+      @Consumed Strong<Block> owner) {
+    this.isConfined = isConfined;
     this.arena = arena;
     this.segment = segment;
     this.owner = owner;
+  }
+
+  /**
+   * Lends a block's bytes to a function, as a confined view would. The block stays alive until the
+   * function returns, and the segment is dead afterwards.
+   *
+   * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "use"}
+   *
+   * @param block an owner of the block, which stays the caller's
+   * @param body borrows the segment
+   * @param <R> what it returns
+   * @param <X> what it throws
+   * @return what {@code body} returns
+   * @throws X if {@code body} does
+   */
+  public static <R extends @Nullable Object, X extends Throwable> R use(
+      Strong<Block> block, Use<? super MemorySegment, ? extends R, X> body) throws X {
+    requireNonNull(body, "body");
+    try (Strong<Block> pin = requireNonNull(block, "block").get().pinIfWrapped(block)) {
+      return (pin == null ? block : pin)
+          .use(of -> {
+            try (Arena arena = Arena.ofConfined()) {
+              return body.apply(of.lend(arena));
+            }
+          });
+    }
   }
 
   /**
@@ -55,7 +90,7 @@ public final class View implements Owner {
     // Allocated last, so that its stores need no GC barriers. With them this method compiles to
     // more than the JIT will inline, and then nothing that it allocates can be optimised away.
     try {
-      return new View(arena, segment, owner);
+      return new View(arena, segment, /* isConfined= */ true, owner);
     } catch (OutOfMemoryError noRoom) {
       owner.close();
       throw noRoom;
@@ -82,7 +117,7 @@ public final class View implements Owner {
     Block of = requireNonNull(block, "block").get();
     Arena arena = Arena.ofShared();
     try (Strong<Block> owner = of.own(block)) {
-      return new View(arena, of.lend(arena), owner.move());
+      return new View(arena, of.lend(arena), /* isConfined= */ false, owner.move());
     }
   }
 
@@ -109,7 +144,7 @@ public final class View implements Owner {
     MemorySegment segment = of.lend(Arena.global());
     Strong<Block> owner = of.own(block);
     try {
-      return new View(/* arena= */ null, segment, owner);
+      return new View(/* arena= */ null, segment, /* isConfined= */ false, owner);
     } catch (OutOfMemoryError noRoom) {
       owner.close();
       throw noRoom;
@@ -119,12 +154,10 @@ public final class View implements Owner {
   /**
    * Lends the block's bytes.
    *
-   * <p>The JDK does not know this segment as a mapped one, even if the block maps a file. Its own
-   * {@code force} and {@code load} throw. If you cast its buffer to {@code MappedByteBuffer}, that
-   * buffer's {@code force} <b>writes nothing</b>, and does not say so. Call this view's {@link
-   * #force}, {@link #load} and {@link #unload} instead.
+   * <p>If the block maps a file, this is a part of the real mapping, so {@code force()} works on
+   * the segment and on its buffer.
    *
-   * @return a segment that is alive until this view closes, and read-only if the block is
+   * @return a segment that is alive while this view is open, and read-only if the block is
    */
   @Borrowed
   public MemorySegment segment() {
@@ -198,8 +231,8 @@ public final class View implements Owner {
     return owner;
   }
 
-  boolean isAccessibleBy(Thread thread) {
-    return segment.isAccessibleBy(thread);
+  boolean isConfined() {
+    return isConfined;
   }
 
   private void checkOpen() {

@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNull;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Trampoline;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -27,23 +29,31 @@ final class Waiters {
    */
 
   /** One request. */
-  abstract static class Waiter {
+  abstract static class Waiter implements Eviction.Need {
     final Budget budget;
     final long bytes;
+    final long footprint;
+
+    /** False for an evictor's own request. */
+    final boolean mayEvict = !Eviction.isInEvictor();
 
     private long ticket;
     private @Nullable Budget queue;
     private @Nullable Waiter nextToNotify;
 
-    Waiter(Budget budget, long bytes) {
+    Waiter(Budget budget, long bytes, long footprint) {
       this.budget = budget;
       this.bytes = bytes;
+      this.footprint = footprint;
     }
 
     /**
      * Takes the memory, or records why it never will. Otherwise returns the budget that is full.
      */
     abstract @Nullable Budget tryToFinish();
+
+    /** Ends the wait if a limit has become too small for it. */
+    abstract void failIfHopeless();
 
     /** Records a failure in place of the memory. */
     abstract void fail(Throwable failure);
@@ -57,19 +67,19 @@ final class Waiters {
     void notifyOutcome() {}
   }
 
+  private static final Comparator<Waiter> BY_AGE = comparingLong(waiter -> waiter.ticket);
+
   // A queue that is empty is removed, so that a budget which has been dropped is forgotten.
   private final Map<Budget, TreeSet<Waiter>> queues = new HashMap<>();
   private long tickets;
 
   // The queues whose first request may be able to move. It always has room for every queue, so that
-  // a
-  // free allocates nothing for it.
+  // a free allocates nothing for it.
   private final ArrayList<Budget> pending = new ArrayList<>();
 
   // The requests that have finished and must be notified, oldest first. Any thread may notify the
-  // next.
-  // So they are notified in order, and a callback that waits for room first notifies those after
-  // it.
+  // next. So they are notified in order, and a callback that waits for room first notifies those
+  // after it.
   private @Nullable Waiter firstToNotify;
   private @Nullable Waiter lastToNotify;
 
@@ -112,6 +122,31 @@ final class Waiters {
     }
     serve(waiter.budget);
     return queue;
+  }
+
+  /** Ends a request with a failure. Returns false if it has finished or left already. */
+  boolean fail(Waiter waiter, Throwable failure) {
+    synchronized (this) {
+      if (waiter.queue == null) {
+        return false;
+      }
+      Headroom.require();
+      waiter.fail(failure);
+      stepOut(waiter);
+      notifyOrEnlist(waiter);
+      addPath(waiter.budget);
+    }
+    serve(waiter.budget);
+    return true;
+  }
+
+  /** Returns the budget that a request is waiting for, or null if it has finished or left. */
+  synchronized @Nullable Budget queueOf(Waiter waiter) {
+    return waiter.queue;
+  }
+
+  synchronized List<Waiter> oldestFirst() {
+    return queues.values().stream().flatMap(TreeSet::stream).sorted(BY_AGE).toList();
   }
 
   /** Serves those who can move, after a change to a budget and its ancestors. */
@@ -161,7 +196,8 @@ final class Waiters {
   private @Nullable Budget findObstacle(Waiter waiter) {
     for (Budget budget = waiter.budget; budget != null; budget = budget.parent) {
       Waiter first = firstAt(budget);
-      if ((first != null && first.ticket < waiter.ticket) || !budget.hasRoom(waiter.bytes)) {
+      if ((first != null && first.ticket < waiter.ticket)
+          || !budget.hasRoom(waiter.bytes, waiter.footprint)) {
         return budget;
       }
     }
@@ -173,7 +209,7 @@ final class Waiters {
       stepOut(waiter);
       waiter.queue = queue;
       pending.ensureCapacity(queues.size() + 1);
-      queues.computeIfAbsent(queue, _ -> new TreeSet<>(comparingLong(it -> it.ticket))).add(waiter);
+      queues.computeIfAbsent(queue, _ -> new TreeSet<>(BY_AGE)).add(waiter);
     }
   }
 

@@ -24,6 +24,9 @@ final class FirstUse {
     entry = args[0];
 
     Strong.of(new Thing()).close();
+    if (entry.endsWith(", later")) {
+      OffHeap.unlimited().allocate(8).close();
+    }
     Threads.run(Threads.withStack(512 * 1024), FirstUse::descend);
     System.out.println(hasWorked && overflows > 0 ? "works" : "FAILED: " + last);
   }
@@ -54,7 +57,7 @@ final class FirstUse {
       case "AtomicStrong" -> new AtomicStrong<>().close();
       case "LeakTracker" -> LeakTracker.startHere().close();
       case "OffHeap" -> OffHeap.unlimited().allocate(8).close();
-      case "pooled" -> OffHeap.pooled(1 << 20).allocate(8).close();
+      case "pooled", "pooled, later" -> OffHeap.pooled(1 << 20).allocate(8).close();
       case "NativeStack" -> NativeStack.open().close();
       case "NativeRef" -> NativeRef.releaseFunction();
       default -> throw new AssertionError(entry);

@@ -64,6 +64,7 @@ class InjectionTest {
         "LeakTracker",
         "OffHeap",
         "pooled",
+        "pooled, later",
         "NativeStack",
         "NativeRef"
       })

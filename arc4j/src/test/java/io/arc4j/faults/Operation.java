@@ -30,6 +30,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -312,6 +313,52 @@ record Operation(String name, SetUp setUp) {
           return null;
         });
     all.calls("View.unchecked", Operation::block, View::unchecked);
+    all.calls("View.use", Operation::block, block -> View.use(block, _ -> null));
+    all.calls(
+        "OffHeap.copyOf", Trial::pool, pool -> pool.copyOf(MemorySegment.ofArray(new byte[8])));
+    all.calls("OffHeap.onPressure", Trial::pool, pool -> pool.onPressure(() -> false));
+    all.closes("Strong.close, an evictor", trial -> trial.pool().onPressure(() -> false));
+    all.calls(
+        "OffHeap.allocate, evicting",
+        trial -> {
+          OffHeap budget = trial.pool().child("small", 8);
+          Strong<Block> spare = budget.allocate(8);
+          trial.later(spare);
+          trial.later(
+              budget.onPressure(() -> {
+                spare.close();
+                return true;
+              }));
+          return budget;
+        },
+        budget -> budget.allocate(8));
+    all.calls(
+        "OffHeap.recharge",
+        trial -> {
+          Strong<Block> block = block(trial);
+          trial.later(block);
+          return Map.entry(trial.heap.child("next", 1024), block);
+        },
+        move -> {
+          move.getKey().recharge(move.getValue());
+          return null;
+        });
+    all.calls(
+        "OffHeap.openArena",
+        Trial::pool,
+        pool -> {
+          try (Arena arena = pool.openArena()) {
+            var _ = arena.allocate(8);
+            return null;
+          }
+        });
+    all.calls(
+        "OffHeap.setLimit",
+        Operation::warmPool,
+        pool -> {
+          pool.setLimit(0);
+          return null;
+        });
     all.calls("OffHeap.allocate, waiting", it -> it.heap, heap -> heap.allocate(8, NO_WAIT));
     for (boolean isFull : new boolean[] {false, true}) {
       all.calls(

@@ -15,10 +15,14 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A close must not free memory that a call into C is using. */
 class InUseTest {
@@ -60,6 +64,43 @@ class InUseTest {
           .hasMessageContaining("View cannot close");
       assertThat(view.segment().get(JAVA_LONG, 0)).isZero();
     }
+  }
+
+  @Test
+  void aBudgetsArenaKeepsItsMemoryUntilItIsClosedAgain() throws Throwable {
+    OffHeap budget = OffHeap.unlimited();
+    try (Arena arena = budget.openArena()) {
+      assertThat(thrownDuringACall(arena.allocate(16), arena::close))
+          .isInstanceOf(IllegalStateException.class);
+      assertThat(budget.usedBytes()).isEqualTo(16);
+    }
+    assertThat(budget.usedBytes()).isZero();
+  }
+
+  @Test
+  void aFileWhoseLastOwnerClosesIsUnmappedAfterTheCall(@TempDir Path directory) throws Throwable {
+    OffHeap budget = OffHeap.unlimited();
+    Path file = Files.write(directory.resolve("file"), new byte[16]);
+    View view;
+    try (Strong<Block> block = budget.map(file, FileChannel.MapMode.READ_WRITE)) {
+      view = View.shared(block);
+    }
+    MemorySegment segment = view.segment();
+
+    Throwable thrown =
+        thrownDuringACall(
+            segment,
+            () -> {
+              view.close();
+              assertThat(budget.mappedBytes()).isEqualTo(16);
+              assertThat(segment.get(JAVA_LONG, 0)).isZero();
+            });
+
+    assertThat(thrown).isNull();
+    while (budget.mappedBytes() != 0 && !Thread.currentThread().isInterrupted()) {
+      Thread.onSpinWait();
+    }
+    assertThat(segment.scope().isAlive()).isFalse();
   }
 
   @Test

@@ -9,17 +9,24 @@ import static java.nio.file.StandardOpenOption.SPARSE;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.arc4j.ChildProcess;
+import io.arc4j.Handoff;
 import io.arc4j.Strong;
+import io.arc4j.Threads;
 import io.arc4j.Unowned;
 import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.nio.MappedByteBuffer;
 import java.nio.ReadOnlyBufferException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -80,6 +87,71 @@ class MappingTest {
         View view = View.confined(block)) {
       assertThat(view.segment().byteSize()).isZero();
       view.force();
+    }
+  }
+
+  @Test
+  void everyViewLendsTheRealMappingWhichDiesAtTheUnmapping() throws IOException {
+    List<MemorySegment> lent = new ArrayList<>();
+    try (Strong<Block> whole = heap.map(file("abc"), READ_WRITE);
+        Strong<Block> slice = Block.slice(whole, 1, 1);
+        View confined = View.confined(slice);
+        View shared = View.shared(slice);
+        View unchecked = View.unchecked(slice)) {
+      lent.addAll(List.of(confined.segment(), shared.segment(), unchecked.segment()));
+      lent.add(View.use(slice, segment -> segment));
+
+      assertThat(lent).allMatch(segment -> segment.isMapped() && segment.get(JAVA_BYTE, 0) == 'b');
+    }
+    assertThat(lent).noneMatch(segment -> segment.scope().isAlive());
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void forcingAViewsBufferCleansItsPage() throws IOException {
+    Path file = file("abc").toRealPath();
+    assumeFalse(Files.getFileStore(file).type().equals("tmpfs"), "Its pages have nowhere to go.");
+    try (Strong<Block> block = heap.map(file, READ_WRITE);
+        View view = View.confined(block)) {
+      view.segment().fill((byte) 'x');
+      assertThat(dirtyKibibytes(file)).isPositive();
+
+      ((MappedByteBuffer) view.segment().asByteBuffer()).force();
+
+      assertThat(dirtyKibibytes(file)).isZero();
+    }
+  }
+
+  private static long dirtyKibibytes(Path file) throws IOException {
+    return Files.readAllLines(Path.of("/proc/self/smaps")).stream()
+        .dropWhile(line -> !line.endsWith(file.toString()))
+        .filter(line -> line.matches("(Shared|Private)_Dirty:.*"))
+        .limit(2)
+        .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+        .sum();
+  }
+
+  @Test
+  void aConfinedViewOfAMappingStillCannotGoToAnotherThread() throws IOException {
+    try (Strong<Block> block = heap.map(file("abc"), READ_ONLY)) {
+      assertThatThrownBy(() -> Handoff.lend(Runnable::run, View.confined(block), _ -> 0))
+          .hasMessageContaining("Only its own thread can close a View");
+    }
+  }
+
+  @Test
+  @SuppressWarnings("MustBeClosedChecker") // The block closes it.
+  void anAdoptedMappingIsLentAsItIsUnlessItIsConfined() throws IOException {
+    try (var channel = FileChannel.open(file("abc"))) {
+      for (Arena arena : List.of(Arena.ofShared(), Arena.ofConfined())) {
+        MemorySegment mapping = channel.map(READ_ONLY, 0, 3, arena);
+        try (Strong<Block> block = OffHeap.unlimited().adopt(mapping, _ -> arena.close());
+            View view = View.shared(block)) {
+          MemorySegment lent = view.segment();
+          assertThat(lent.isMapped()).isEqualTo(mapping.isAccessibleBy(new Thread(() -> {})));
+          Threads.onAnotherThread(() -> assertThat(lent.get(JAVA_BYTE, 0)).isEqualTo((byte) 'a'));
+        }
+      }
     }
   }
 

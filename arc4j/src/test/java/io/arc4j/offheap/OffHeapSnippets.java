@@ -1,5 +1,6 @@
 package io.arc4j.offheap;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.arc4j.Handoff;
@@ -10,8 +11,10 @@ import java.lang.invoke.MethodHandle;
 import java.nio.channels.FileChannel;
 import java.nio.channels.ReadableByteChannel;
 import java.time.Duration;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 
 /** The examples in the off-heap Javadoc, which takes them from here by region. */
 final class OffHeapSnippets {
@@ -61,6 +64,30 @@ final class OffHeapSnippets {
     try (View view = View.confined(block)) {
       file.read(view.segment().asByteBuffer());
     }
+    // @end
+  }
+
+  static int use(Strong<Block> block) {
+    // @start region="use"
+    return View.use(block, bytes -> bytes.get(JAVA_INT, 0));
+    // @end
+  }
+
+  static long arena(OffHeap budget, MethodHandle strlen) throws Throwable {
+    // @start region="arena"
+    try (Arena arena = budget.openArena()) {
+      return (long) strlen.invokeExact(arena.allocateFrom("charged to the budget"));
+    }
+    // @end
+  }
+
+  static Strong<BooleanSupplier> pressure(OffHeap budget, Queue<Strong<Block>> spares) {
+    // @start region="pressure"
+    return budget.onPressure(() -> {
+      try (Strong<Block> spare = spares.poll()) {
+        return spare != null;
+      }
+    });
     // @end
   }
 

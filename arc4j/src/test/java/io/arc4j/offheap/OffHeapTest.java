@@ -252,7 +252,7 @@ class OffHeapTest {
               MemorySegment.ofArray(new byte[8]),
               "heap segment",
               arena.allocate(2 << 20),
-              "no room");
+              "too small");
 
       refused.forEach((memory, why) ->
           assertThatThrownBy(() -> heap.adopt(memory, freed::add)).hasMessageContaining(why));

@@ -14,8 +14,6 @@ import io.arc4j.Strong;
 import io.arc4j.Threads;
 import io.arc4j.Unowned;
 import io.arc4j.junit.LeakCheck;
-import io.arc4j.offheap.pool.Extent;
-import io.arc4j.offheap.pool.Pool;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -115,7 +113,7 @@ class PooledTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {16, 256})
+  @ValueSource(ints = {16, 64})
   void cCanOwnABlock(int alignment) {
     MemorySegment pointer;
     try (Strong<Block> block = pool.allocate(32, alignment)) {
@@ -123,6 +121,76 @@ class PooledTest {
     }
     assertThat(pool.usedBytes()).isEqualTo(32);
     NativeRef.release(pointer);
+  }
+
+  @Test
+  void aBlockThatIsAlignedToMoreThan64HasNoHeaderForC() {
+    try (Strong<Block> block = pool.allocate(128, 128)) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> NativeRef.exportData(block))
+          .withMessageContaining("aligned to at most 64");
+      assertThat(block.counts().strong()).isOne();
+    }
+  }
+
+  @Test
+  void anEmptyBlockTakesNoMemoryAndCanBeExported() {
+    MemorySegment pointer;
+    try (Strong<Block> block = pool.allocate(0, 64)) {
+      assertThat(block.get().address() % 64).isZero();
+      assertThat(pool.reservedBytes()).isZero();
+      pointer = NativeRef.exportData(block);
+    }
+    try (Strong<Block> again = NativeRef.load(pointer, Block.class)) {
+      assertThat(again.get().byteSize()).isZero();
+    }
+    NativeRef.release(pointer);
+  }
+
+  @Test
+  @LeakCheck.Off // It opens too many handles to record.
+  void aTenantsTinyBlocksDoNotShutItsSiblingOut() {
+    OffHeap small = OffHeap.pooled(MIB);
+    OffHeap tenant = small.child("tiny", MIB / 4);
+    try (Scope blocks = Scope.open()) {
+      Stream.generate(() -> tenant.tryAllocate(8)).takeWhile(Objects::nonNull).forEach(blocks::own);
+
+      assertThat(tenant.usedBytes()).isEqualTo(8 * ((MIB / 2 + 4096) / 32));
+      assertThatExceptionOfType(OffHeapLimitException.class)
+          .isThrownBy(() -> tenant.allocate(8))
+          .withMessageContainingAll("\"tiny\" has no room", "its blocks take 528384 bytes");
+      blocks.own(small.child("sibling", MIB / 4).allocate(MIB / 4));
+    }
+  }
+
+  @Test
+  void aRefusalSaysWhichOfThreeThingsIsWrong() {
+    OffHeap small = OffHeap.pooled(64 << 10);
+    OffHeap child = small.child("child", MIB);
+    try (Scope scope = Scope.open()) {
+      List<Strong<Block>> blocks =
+          Stream.generate(() -> child.tryAllocate(1000))
+              .takeWhile(Objects::nonNull)
+              .map(scope::own)
+              .toList();
+      assertRefused(child, 2000, "root", "has no room", "Close some blocks");
+
+      for (int i = 0; i < blocks.size(); i += 2) {
+        blocks.get(i).close();
+      }
+      assertRefused(child, 8000, "root", "is fragmented");
+      assertRefused(child, 40_000, "root", "has no room");
+      assertRefused(child, 64 << 10, "root", "is too small", "header");
+      assertRefused(child, MIB + 1, "child", "is too small", "Ask for less");
+    }
+  }
+
+  private static void assertRefused(OffHeap budget, long bytes, String name, String... words) {
+    assertThatExceptionOfType(OffHeapLimitException.class)
+        .isThrownBy(() -> budget.allocate(bytes))
+        .withMessageContainingAll(words)
+        .returns(name, OffHeapLimitException::budgetName)
+        .returns(bytes, OffHeapLimitException::requestedBytes);
   }
 
   @Test
@@ -166,7 +234,7 @@ class PooledTest {
 
   @Test
   @LeakCheck.Off // It opens too many handles to record.
-  void withNoBlockOutItKeeps32MiBThoughEachCachedSlotIsInAnotherSlab() {
+  void withNoBlockOutItKeeps32MiBThoughTheCachesHoldScatteredChunks() {
     OffHeap large = OffHeap.pooled(1L << 30);
     List<Strong<Block>> blocks = new ArrayList<>();
     for (int bytes = 512; bytes <= 8192; bytes += bytes / 4) {
@@ -219,17 +287,6 @@ class PooledTest {
         .isThrownBy(() -> boundless.allocate(1L << 60))
         .withMessageContaining("The system has no memory");
     assertThat(boundless.peakBytes() + boundless.reservedBytes()).isZero();
-  }
-
-  @Test
-  void whereThereIsNoMmapThePoolWorksOnCalloc() {
-    NativeStartup.ensure();
-    var onCalloc = new Pool(new Pages.Calloced(), 16 * MIB, this);
-    Extent extent = onCalloc.take(MIB, 16);
-    assertThat(Libc.memory().asSlice(extent.address, MIB).toArray(JAVA_BYTE)).containsOnly(0);
-    extent.giveBack();
-    onCalloc.trim();
-    assertThat(onCalloc.reserved()).isZero();
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.arc4j.offheap;
 import static io.arc4j.Threads.onAnotherThread;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
@@ -11,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.arc4j.Strong;
 import io.arc4j.junit.LeakCheck;
 import io.arc4j.leaks.LeakTracker;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousFileChannel;
@@ -178,5 +180,61 @@ class ViewTest {
 
       assertThat(escaped.scope().isAlive()).isFalse();
     }
+  }
+
+  @Test
+  void useKeepsTheBlockAliveAndLendsAConfinedSegmentThatThenDies() {
+    OffHeap budget = OffHeap.unlimited();
+    Strong<Block> only = budget.allocate(8);
+
+    MemorySegment escaped =
+        View.use(
+            only,
+            segment -> {
+              only.close();
+              assertThat(budget.usedBytes()).isEqualTo(8);
+              assertThat(segment.isAccessibleBy(new Thread(() -> {}))).isFalse();
+              return segment;
+            });
+
+    assertThat(escaped.scope().isAlive()).isFalse();
+    assertThat(budget.usedBytes()).isZero();
+    assertThatIllegalStateException().isThrownBy(() -> View.use(only, _ -> 0));
+  }
+
+  @Test
+  void useOfAWrappedBlockKeepsItsBytesAndAFailurePassesThrough() {
+    OffHeap budget = OffHeap.unlimited();
+    var failure = new IOException();
+    try (Strong<Block> real = budget.allocate(8);
+        Strong<Block> wrapper = Strong.of(real.get(), _ -> {})) {
+      assertThatThrownBy(() ->
+              View.use(
+                  wrapper,
+                  _ -> {
+                    real.close();
+                    assertThat(budget.usedBytes()).isEqualTo(8);
+                    throw failure;
+                  }))
+          .isSameAs(failure);
+
+      assertThat(budget.usedBytes()).isZero();
+    }
+  }
+
+  @Test
+  void copyOfCopiesAnySegmentAndChargesNothingForADeadOne() {
+    OffHeap budget = OffHeap.pooled(1 << 20);
+    MemorySegment dead;
+    try (Strong<Block> first = budget.copyOf(MemorySegment.ofArray(new long[] {1, 2}));
+        View source = View.confined(first);
+        Strong<Block> second = budget.copyOf(source.segment().asSlice(8).asReadOnly());
+        View copy = View.confined(second)) {
+      dead = source.segment().fill((byte) 0);
+      assertThat(copy.segment().toArray(JAVA_LONG)).containsExactly(2);
+    }
+
+    assertThatIllegalStateException().isThrownBy(() -> budget.copyOf(dead));
+    assertThat(budget.usedBytes()).isZero();
   }
 }

@@ -9,7 +9,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** While {@code isEmpty} is true a free skips the lock, so it must be so exactly when it can. */
 class WaitersTest {
-  private final Budget budget = new Budget("root", 10, /* parent= */ null, /* isPooled= */ false);
+  private final Budget budget = new Budget("root", 10, /* parent= */ null, /* isInPool= */ false);
   private final Waiters waiters = new Waiters();
 
   private class Charge extends Waiters.Waiter {
@@ -18,14 +18,27 @@ class WaitersTest {
     Throwable failure;
 
     Charge(boolean tellsUnderLock) {
-      super(WaitersTest.this.budget, 10);
+      super(WaitersTest.this.budget, 10, 10);
       this.tellsUnderLock = tellsUnderLock;
     }
 
     @Override
     Budget tryToFinish() {
-      return this.budget.reserve(bytes);
+      return this.budget.tryCharge(bytes, footprint, null);
     }
+
+    @Override
+    public boolean couldFit() {
+      return true;
+    }
+
+    @Override
+    public Budget tryAgain() {
+      return waiters.queueOf(this);
+    }
+
+    @Override
+    void failIfHopeless() {}
 
     @Override
     void fail(Throwable failure) {
@@ -56,7 +69,7 @@ class WaitersTest {
     assertThat(waiters.leave(leaver)).isSameAs(budget);
     assertThat(waiters.isEmpty()).isFalse();
 
-    budget.refund(10);
+    budget.refund(10, 10, null);
     waiters.serve(budget);
 
     assertThat(waiters.isEmpty()).isTrue();

@@ -8,9 +8,11 @@ import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.net.HttpURLConnection.HTTP_OK;
 import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
 
+import com.github.benmanes.caffeine.cache.stats.CacheStats;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.arc4j.AtomicStrong;
+import io.arc4j.Borrowed;
 import io.arc4j.Handoff;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
@@ -39,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * no longer published, no request is reading it, and it has been unmapped.
  */
 final class FileServer {
-  private static final int MAPPED_FILES = 4;
+
   private static final long NO_BODY = -1;
 
   private final HttpServer http;
@@ -48,7 +50,7 @@ final class FileServer {
   private final Executor disk;
   private final Duration timeout;
   private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
-  private final Mappings mappings;
+
   private final Uploads uploads;
 
   // Each request and each file holds a count of this, so its end is the end of all of them.
@@ -58,6 +60,9 @@ final class FileServer {
   @SuppressWarnings("OwnerFieldLeak") // The same.
   private final AtomicStrong<Map<String, Strong<Path>>> index = new AtomicStrong<>();
 
+  @Borrowed private final Contents contents;
+  private final Scope parts;
+
   /**
    * Starts serving. A request fails if {@code disk} has not opened its file within the time-out, or
    * if {@code memory} has no room for its upload by then. Uploads are kept in {@code directory}.
@@ -65,18 +70,26 @@ final class FileServer {
   FileServer(HttpServer http, OffHeap memory, Path directory, Executor disk, Duration timeout) {
     this.http = http;
     this.memory = memory;
-    this.mappings = new Mappings(memory, MAPPED_FILES, threads);
+
     this.uploads = new Uploads(memory);
     this.directory = directory;
     this.disk = disk;
     this.timeout = timeout;
-    http.setExecutor(threads);
-    http.createContext("/", this::serve);
-    http.start();
+    try (Scope scope = Scope.open()) {
+      this.contents = scope.own(new Contents(memory, threads));
+      http.setExecutor(threads);
+      http.createContext("/", this::serve);
+      http.start();
+      this.parts = scope.move();
+    }
   }
 
   InetSocketAddress address() {
     return http.getAddress();
+  }
+
+  CacheStats cacheStats() {
+    return contents.stats();
   }
 
   /** Takes over these files, and serves them by name in place of the earlier ones. */
@@ -84,7 +97,7 @@ final class FileServer {
     try (Scope scope = Scope.open()) {
       Map<String, Strong<Path>> owned = new HashMap<>();
       files.forEach(
-          (name, path) -> owned.put(name, scope.own(running.child(_ -> path, Files::delete))));
+          (name, path) -> owned.put(name, scope.own(running.child(_ -> path, contents::delete))));
       index.store(indexOf(owned));
     }
   }
@@ -100,6 +113,7 @@ final class FileServer {
       Handoff.await(idle, patience);
     } finally {
       http.stop(/* delay= */ 0); // If the wait has timed out, this cuts the readers off.
+      parts.close();
     }
     threads.close(); // Only now, since it also unmaps.
     memory.trim();
@@ -150,7 +164,7 @@ final class FileServer {
             uploads.receive(
                 exchange.getRemoteAddress(), exchange.getRequestBody(), bytes, timeout);
         Strong<Path> file =
-            request.child(_ -> Files.createTempFile(directory, "upload", ""), Files::delete)) {
+            request.child(_ -> Files.createTempFile(directory, "upload", ""), contents::delete)) {
       Uploads.write(upload, file.get());
       index.update(current -> {
         Map<String, Strong<Path>> files = new HashMap<>(current == null ? Map.of() : current.get());
@@ -164,11 +178,7 @@ final class FileServer {
   private Strong<Map<String, Strong<Path>>> indexOf(Map<String, Strong<Path>> borrowed) {
     return Strong.build(scope -> {
       Map<String, Strong<Path>> byName = new HashMap<>();
-      borrowed.forEach((name, file) -> {
-        Path path = file.get();
-        byName.put(name, scope.own(file.retain()));
-        scope.own(() -> mappings.forget(path));
-      });
+      borrowed.forEach((name, file) -> byName.put(name, scope.own(file.retain())));
       return byName;
     });
   }
@@ -186,7 +196,7 @@ final class FileServer {
             current,
             files -> {
               Strong<Path> file = files.get(name);
-              return file == null ? null : mappings.open(file);
+              return file == null ? null : contents.open(file);
             });
     return Handoff.await(lookup, timeout);
   }

@@ -131,6 +131,36 @@ class FileServerTest {
   }
 
   @Test
+  void hotFilesAreServedFromMemoryUntilAnUploadNeedsIt() throws Exception {
+    start(Runnable::run, PATIENCE);
+    String content = "x".repeat(Contents.MAX_CACHED_BYTES);
+    Map<String, Path> files = new HashMap<>();
+    for (int i = 0; i < 6; i++) {
+      files.put("/" + i, file(content));
+    }
+    server.publish(files);
+
+    for (int i = 0; i < 18; i++) {
+      assertThat(get("/" + i % 6).body()).isEqualTo(content);
+    }
+    assertThat(server.cacheStats().loadCount()).isEqualTo(6);
+    assertThat(memory.usedBytes()).isEqualTo(6L * content.length());
+
+    assertThat(put("/upload", "y".repeat(1 << 20)).join()).isEqualTo(201);
+    assertThat(server.cacheStats().evictionCount()).isPositive();
+  }
+
+  @Test
+  void aSmallFileIsServedThoughAllTheMemoryIsInUse() throws Exception {
+    start(Runnable::run, PATIENCE);
+    server.publish(Map.of("/small", file("small")));
+
+    try (var _ = memory.allocate(memory.limit() - 64)) {
+      assertThat(get("/small").body()).isEqualTo("small");
+    }
+  }
+
+  @Test
   void aRequestThatTimesOutHoldsNothing() throws Exception {
     BlockingQueue<Runnable> stuck = new LinkedBlockingQueue<>();
     start(stuck::add, Duration.ZERO);

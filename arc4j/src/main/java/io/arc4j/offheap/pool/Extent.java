@@ -1,23 +1,35 @@
 package io.arc4j.offheap.pool;
 
-/** Where some native bytes start. A subclass for allocated ones knows how to give them back. */
+/** Where some native bytes start. A subclass says where they came from. */
 public class Extent {
   /** The room that allocated memory has before its address, which an export to C may use. */
   public static final int HEADER_BYTES = 16;
 
-  public final long address;
+  // A pool changes it only between one use of the bytes and the next.
+  long address;
 
   public Extent(long address) {
     this.address = address;
   }
 
-  /** Tells whether the bytes were known to be zero when they were taken. */
-  public boolean isZeroed() {
+  public final long address() {
+    return address;
+  }
+
+  /** Tells whether the {@link #HEADER_BYTES} before the address belong to this extent. */
+  public boolean hasHeader() {
     return false;
   }
 
-  /** Gives back whatever was allocated for this use of the bytes. It is called once. */
-  public void giveBack() {}
+  /** Returns the memory that a block of this size takes here, with its header and rounding. */
+  public long footprint(long bytes) {
+    return bytes;
+  }
+
+  /** Returns how many of a new block's first bytes may not be zero. */
+  public long dirtyBytes(long bytes) {
+    return 0;
+  }
 
   public static long alignUp(long value, long powerOfTwo) {
     return (value + powerOfTwo - 1) & -powerOfTwo;

@@ -1,194 +1,204 @@
 package io.arc4j.offheap.pool;
 
 import io.arc4j.internal.Headroom;
-import io.arc4j.offheap.pool.Slab.Slot;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Hands out native memory and takes it back, and never holds more than a limit. */
+/** Hands out native memory and takes it back, and never grows past a limit. */
 public final class Pool {
   /*
-   * There are three levels. The PageHeap maps memory, and cuts it into runs of pages. A large
-   * request gets a run of its own. A small one gets a slot of a Slab, by way of a Cache.
+   * Every chunk is cut from one Heap. A small one goes to a Cache when it is freed, and usually
+   * serves its next request from there.
    *
    * A thread's id chooses its cache. So no thread owns any memory, none can strand it by ending, and
-   * a million virtual threads need no state. A slot goes to the cache of whichever thread frees it.
-   * When one thread allocates and another frees, slots travel back through the slabs in batches.
+   * a million virtual threads need no state. A chunk goes to the cache of whichever thread frees it.
    *
-   * This object's monitor guards the heap and the slabs, and is taken before a cache's lock. Slots
-   * move between caches and slabs only under both. So a thread that holds the monitor and drains
-   * each cache finds every slot that was free when it began, and only then may it refuse a request.
+   * This object's monitor guards the heap and the depot, and is taken before a cache's lock. Free
+   * chunks move between those and a cache only under both. So a thread that holds the monitor and
+   * drains each cache finds every chunk that was free when it began, and only then may it refuse a
+   * request.
    *
    * Work under the monitor tests for stack first, as it must not stop half way.
    */
-
-  private static final long MIN_LARGE_BYTES = 64 << 10;
   private static final int MAX_CACHES = 64;
+
+  // A cache hands out the same addresses for ever, so blocks that a spike had scattered would stay
+  // scattered. While the heap is sparse, a chunk goes back to it now and then, and the next is cut
+  // from a small hole. The large holes then grow together.
+  private static final int REUSES_WHILE_SPARSE = 16;
+  private static final int ANY_REUSES = Integer.MAX_VALUE;
+  private static final int NO_REUSES = 0;
 
   /** A holder class, so that only a program that uses a pool has the thread. */
   private static final class Cleaning {
     static final Cleaner CLEANER = Cleaner.create();
   }
 
-  private final long limit;
-  private final int pageBytes;
-  private final long maxSlotBytes;
-  private final SizeClass[] classes;
   private final Cache[] caches;
-  private final PageHeap heap;
-  private final Slabs slabs;
-
+  private final Heap heap;
+  private final Depot depot;
   private final WeakReference<Object> owner;
+
+  // What publish() copies from the heap, for those who do not take the monitor.
+  private volatile long reserved;
+  private volatile int maxReuses = ANY_REUSES;
 
   // Set while any memory is mapped. It keeps this class loaded, so a trim to nothing cancels it.
   private Cleaner.@Nullable Cleanable cleaning;
 
   /** Makes a pool that trims itself once {@code owner} is unreachable. */
   public Pool(SystemMemory system, long limit, Object owner) {
-    this.limit = limit;
-    this.pageBytes = system.pageBytes();
-    this.maxSlotBytes = Math.max(MIN_LARGE_BYTES, 4L * pageBytes);
-    this.classes = SizeClass.upTo(maxSlotBytes, pageBytes, limit);
     int processors = Runtime.getRuntime().availableProcessors();
     this.caches = new Cache[Math.min(MAX_CACHES, Integer.highestOneBit(4 * processors))];
-    Arrays.setAll(caches, _ -> new Cache(classes));
-    this.heap = new PageHeap(system, limit);
-    this.slabs = new Slabs(heap, pageBytes, classes.length, Small::new);
+    Arrays.setAll(caches, _ -> new Cache());
+    this.heap = new Heap(system, limit);
+    this.depot = new Depot(heap);
     this.owner = new WeakReference<>(owner);
   }
 
   /** Returns all that it holds from the system, and all that it has been charged. */
   public long reserved() {
-    return heap.reserved();
+    return reserved;
   }
 
-  /** Tells whether a request would fit if nothing else were taken. */
-  public boolean couldFit(long bytes, long alignment) {
-    long padded = padded(bytes, alignment);
-    long room = limit & -pageBytes;
-    return padded <= maxSlotBytes
-        ? classes[SizeClass.indexOf(padded)].slotBytes() <= room
-        : padded <= room - SizeClass.WIDE_HEADER_BYTES;
+  /** Tells whether a request would fit under a limit, if nothing else were taken. */
+  public boolean couldFit(Shape shape, long limit) {
+    return heap.couldFit(shape, limit);
+  }
+
+  /** Tells whether enough bytes are free for a request, but not side by side. */
+  public synchronized boolean isFragmentedFor(Shape shape) {
+    return heap.isFragmentedFor(shape);
   }
 
   /**
-   * Takes bytes that have room for a header before them.
+   * Takes a chunk.
    *
    * @return null if the limit leaves no room, even with every cache taken back
    * @throws OutOfMemoryError if the system has no room
    */
-  public @Nullable Extent take(long bytes, long alignment) {
-    if (bytes > maxSlotBytes || alignment > SizeClass.QUANTUM) {
-      return takeUnusual(bytes, alignment);
+  public @Nullable Chunk take(Shape shape) {
+    Chunk chunk = shape.isCached() && maxReuses != NO_REUSES ? cache().tryTake(shape) : null;
+    return chunk == null ? takeUncached(shape) : chunk;
+  }
+
+  /** Takes a chunk back. This needs no heap. */
+  public void give(Chunk chunk) {
+    chunk.markUsed();
+    Shape shape = chunk.shape();
+    int most = maxReuses;
+    boolean mayCache = shape.isCached() && (most == ANY_REUSES || chunk.countReuse() <= most);
+    if (!mayCache || !cache().tryGive(chunk, shape)) {
+      giveUncached(chunk, mayCache);
     }
-    SizeClass size = classes[SizeClass.indexOf(bytes)];
-    Slot slot = cache().tryTake(size);
-    return slot == null ? takeUncached(size) : slot;
   }
 
   /** Counts memory from elsewhere against the limit. Returns false if there is no room. */
   public synchronized boolean tryCharge(long bytes) {
     Headroom.require();
-    if (heap.tryCharge(bytes)) {
-      return true;
+    try {
+      if (heap.tryCharge(bytes)) {
+        return true;
+      }
+      drainCaches();
+      return heap.tryCharge(bytes);
+    } finally {
+      publish();
     }
-    drainCaches();
-    return heap.tryCharge(bytes);
   }
 
   public synchronized void refund(long bytes) {
     heap.refund(bytes);
+    publish();
+  }
+
+  /** Changes the limit. What is over it goes back to the system now, or as it is freed. */
+  public synchronized void setLimit(long bytes) {
+    Headroom.require();
+    heap.setLimit(bytes);
+    if (heap.isOverLimit()) {
+      publish();
+      drainCaches();
+    }
+    shed();
   }
 
   /** Tells whether it holds more than it may keep with nothing taken. */
   public boolean isLarge() {
-    return heap.reserved() > PageHeap.MAX_IDLE_BYTES;
+    return reserved > Heap.MAX_IDLE_BYTES;
   }
 
-  /** For a caller that has just given back the last extent. A cached slot holds its whole slab. */
-  public void becameIdle() {
-    shrinkTo(PageHeap.MAX_IDLE_BYTES);
-  }
-
-  /** Unmaps every page that is not part of a taken extent, or of its slab. */
-  public synchronized void trim() {
-    shrinkTo(0);
-    Cleaner.Cleanable needless = cleaning;
-    if (needless != null && heap.reserved() == 0) {
-      cleaning = null;
-      needless.clean(); // It trims once more, which does nothing.
+  /** For a caller that has just given back the last chunk. A cached chunk holds its pages. */
+  public synchronized void becameIdle() {
+    try {
+      shrinkTo(Heap.MAX_IDLE_BYTES);
+    } catch (OutOfMemoryError noRoom) {
+      // The caller is a close, which has done what it must.
     }
   }
 
-  private synchronized void shrinkTo(long freeBytes) {
-    Headroom.require();
-    drainCaches();
-    heap.shrinkFreeTo(freeBytes);
+  /** Gives back every page that holds no part of a taken chunk. */
+  public synchronized void trim() {
+    shrinkTo(0);
+    Cleaner.Cleanable needless = cleaning;
+    if (needless != null && reserved == 0) {
+      cleaning = null;
+      needless.clean(); // It trims once more, which does nothing.
+    }
   }
 
   private Cache cache() {
     return caches[(int) Thread.currentThread().threadId() & (caches.length - 1)];
   }
 
-  private @Nullable Extent takeUnusual(long bytes, long alignment) {
-    if (!couldFit(bytes, alignment)) {
-      return null;
-    }
-
-    long padded = padded(bytes, alignment);
-    Extent whole = padded > maxSlotBytes ? takeLarge(padded) : take(padded, SizeClass.QUANTUM);
-    try {
-      return whole == null || whole.address % alignment == 0
-          ? whole
-          : new Aligned(whole, Extent.alignUp(whole.address, alignment));
-    } catch (OutOfMemoryError noRoom) {
-      whole.giveBack();
-      throw noRoom;
-    }
-  }
-
-  private synchronized @Nullable Extent takeLarge(long bytes) {
+  private synchronized @Nullable Chunk takeUncached(Shape shape) {
     Headroom.require();
     arrangeCleaning();
-    long runBytes = Extent.alignUp(SizeClass.WIDE_HEADER_BYTES + bytes, pageBytes);
-    Run run = heap.take(runBytes);
-    if (run == null) {
-      drainCaches();
-      run = heap.take(runBytes);
-    }
     try {
-      return run == null ? null : new Large(run);
-    } catch (OutOfMemoryError noRoom) {
-      heap.give(run);
-      throw noRoom;
+      Chunk chunk = shape.isCached() && !heap.isOverLimit() ? refillAndTake(shape) : null;
+      chunk = chunk == null ? heap.take(shape) : chunk;
+      if (chunk == null) {
+        drainCaches();
+        return heap.takeAsLastResort(shape);
+      }
+      return chunk;
+    } finally {
+      publish();
     }
   }
 
-  private synchronized @Nullable Slot takeUncached(SizeClass size) {
-    Headroom.require();
-    arrangeCleaning();
-    Slot slot = slabs.take(size);
-    if (slot == null) {
-      drainCaches();
-      return slabs.take(size);
+  private @Nullable Chunk refillAndTake(Shape shape) {
+    Cache cache = cache();
+    cache.lock();
+    try {
+      depot.refill(cache, shape);
+      return cache.pop(shape);
+    } finally {
+      cache.unlock();
     }
-    cache().refill(size, slabs);
-    return slot;
   }
 
-  private synchronized void giveUncached(Slot slot) {
+  private synchronized void giveUncached(Chunk chunk, boolean mayCache) {
     Headroom.require();
-    cache().spill(slot.slab.size, slabs);
-    slabs.give(slot);
+    if (!mayCache || !spillAndGive(chunk)) {
+      heap.give(chunk);
+    }
     shed();
   }
 
-  private synchronized void giveLarge(Run run) {
-    Headroom.require();
-    heap.give(run);
-    shed();
+  private boolean spillAndGive(Chunk chunk) {
+    Cache cache = cache();
+    cache.lock();
+    try {
+      depot.spill(cache, chunk.shape());
+      return cache.push(chunk, chunk.shape());
+    } catch (OutOfMemoryError noRoomForAStack) {
+      return false;
+    } finally {
+      cache.unlock();
+    }
   }
 
   private void shed() {
@@ -197,12 +207,40 @@ public final class Pool {
     } catch (OutOfMemoryError noRoom) {
       // The bytes have been given back, which is all that the caller asked. The next call sheds.
     }
+    publish();
+  }
+
+  private void shrinkTo(long freeBytes) {
+    Headroom.require();
+    try {
+      drainCaches();
+      heap.shrinkTo(freeBytes);
+    } finally {
+      publish();
+    }
   }
 
   private void drainCaches() {
-
+    depot.drain();
     for (Cache cache : caches) {
-      cache.drainAll(classes, slabs);
+      cache.lock();
+      try {
+        cache.drainAll(heap);
+      } finally {
+        cache.unlock();
+      }
+    }
+  }
+
+  /** It writes only what has changed, because every take and give reads these fields. */
+  private void publish() {
+    int reuses =
+        heap.isOverLimit() ? NO_REUSES : heap.isSparse() ? REUSES_WHILE_SPARSE : ANY_REUSES;
+    if (maxReuses != reuses) {
+      maxReuses = reuses;
+    }
+    if (reserved != heap.reserved()) {
+      reserved = heap.reserved();
     }
   }
 
@@ -210,63 +248,6 @@ public final class Pool {
     Object reachable = cleaning == null ? owner.get() : null;
     if (reachable != null) {
       cleaning = Cleaning.CLEANER.register(reachable, this::trim);
-    }
-  }
-
-  /** Returns a size that has room for the bytes from an aligned address. It does not overflow. */
-  private static long padded(long bytes, long alignment) {
-    long padding = Math.max(0, alignment - SizeClass.QUANTUM);
-    return Math.min(bytes, Long.MAX_VALUE - padding) + padding;
-  }
-
-  private final class Small extends Slot {
-    Small(Slab slab) {
-      super(slab);
-    }
-
-    @Override
-    public void giveBack() {
-      if (!cache().tryGive(this, slab.size)) {
-        giveUncached(this);
-      }
-    }
-  }
-
-  private final class Large extends Extent {
-    private final Run run;
-
-    Large(Run run) {
-      super(run.start + SizeClass.WIDE_HEADER_BYTES);
-      this.run = run;
-    }
-
-    @Override
-    public boolean isZeroed() {
-      return run.isZeroed;
-    }
-
-    @Override
-    public void giveBack() {
-      giveLarge(run);
-    }
-  }
-
-  private static final class Aligned extends Extent {
-    private final Extent whole;
-
-    Aligned(Extent whole, long address) {
-      super(address);
-      this.whole = whole;
-    }
-
-    @Override
-    public boolean isZeroed() {
-      return whole.isZeroed();
-    }
-
-    @Override
-    public void giveBack() {
-      whole.giveBack();
     }
   }
 }

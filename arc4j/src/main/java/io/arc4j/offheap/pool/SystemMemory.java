@@ -1,16 +1,24 @@
 package io.arc4j.offheap.pool;
 
-/** Where a pool gets its memory. A method that throws has done nothing. */
+/**
+ * Where a pool gets its memory. A method that throws, or that reports a refusal, has done nothing.
+ */
 public interface SystemMemory {
-  /** Returns the unit of the other methods' sizes: a power of two, from 4 KiB up. */
+  /** Returns the unit of the other methods' addresses and sizes: a power of two, from 16 up. */
   int pageBytes();
 
-  /** Returns the address of zeroed pages, or 0 if the system has none. */
+  /** Returns the address of a region of zeroed pages, or 0 if the system has none. */
   long map(long bytes);
 
-  /** Tells whether {@link #unmap} accepts a part of what {@link #map} returned. */
-  boolean unmapsParts();
-
-  /** Gives pages back. Returns false if the system refuses, and they are then still mapped. */
+  /** Gives back the whole of a region. Returns false if the system refuses. */
   boolean unmap(long address, long bytes);
+
+  /** Tells whether there is any use in calling {@link #release}. */
+  boolean releasesParts();
+
+  /**
+   * Gives back the memory behind some of a region's pages. They stay mapped, and are zero at their
+   * next use. Returns false if the system refuses.
+   */
+  boolean release(long address, long bytes);
 }

@@ -2,105 +2,78 @@ package io.arc4j.offheap.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.arc4j.offheap.pool.Slab.Slot;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** A cache and the slabs behind it. */
+/** Caches, and the depot that stands between them and the heap. */
 class CacheTest {
-  private static final long LIMIT = 64 << 20;
+  private final Shape shape = Shape.of(256, 16);
+  private final int half = shape.cached() / 2;
+  private final Heap heap = new Heap(new FakeSystem(4096, /* releasesParts= */ true), 64 << 20);
+  private final Depot depot = new Depot(heap);
+  private final Cache cache = new Cache();
 
-  private final SizeClass[] classes = SizeClass.upTo(64 << 10, 4096, LIMIT);
-  private final SizeClass size = classes[SizeClass.indexOf(256)];
-  private final Cache cache = new Cache(classes);
-  private final PageHeap heap = new PageHeap(new FakeSystem(4096, /* unmapsParts= */ true), LIMIT);
-  private Runnable onNewSlot = () -> {};
-  private final Slabs slabs =
-      new Slabs(
-          heap,
-          4096,
-          classes.length,
-          slab -> {
-            onNewSlot.run();
-            return new Slot(slab) {};
-          });
-
-  private List<Slot> takeAllCached() {
-    return Stream.generate(() -> cache.tryTake(size)).takeWhile(Objects::nonNull).toList();
+  private List<Chunk> takeAll(Cache from) {
+    return Stream.generate(() -> from.tryTake(shape)).takeWhile(Objects::nonNull).toList();
   }
 
-  private List<Slot> takeFromSlabs(long count) {
-    return Stream.generate(() -> slabs.take(size)).limit(count).toList();
+  private List<Chunk> fill(Shape of) {
+    cache.prepare(of);
+    List<Chunk> chunks = Stream.generate(() -> heap.take(of)).limit(cache.room(of)).toList();
+    assertThat(chunks).allMatch(chunk -> cache.tryGive(chunk, of));
+    return chunks;
   }
 
   @Test
-  void aRefillLeavesItHalfFull() {
-    takeFromSlabs(1);
+  void aRefillLeavesItHalfFullButTakesNoNewMemory() {
+    depot.refill(cache, shape);
+    assertThat(heap.reserved()).isZero();
+    heap.give(heap.take(shape));
 
-    cache.refill(size, slabs);
+    depot.refill(cache, shape);
 
-    assertThat(takeAllCached()).hasSize(size.cached() / 2).doesNotHaveDuplicates();
+    assertThat(takeAll(cache)).hasSize(half).doesNotHaveDuplicates();
   }
 
   @Test
-  void aSpillKeepsTheNewerHalf() {
-    List<Slot> given = takeFromSlabs(size.cached());
-    assertThat(given).allMatch(slot -> cache.tryGive(slot, size));
+  void whatOneSpillsAnotherIsRefilledWith() {
+    List<Chunk> given = fill(shape);
+    var other = new Cache();
+    assertThat(cache.tryGive(heap.take(shape), shape)).isFalse();
 
-    cache.spill(size, slabs);
+    depot.spill(cache, shape);
+    depot.refill(other, shape);
 
-    assertThat(takeAllCached()).isEqualTo(given.subList(given.size() / 2, given.size()).reversed());
+    assertThat(takeAll(other)).containsExactlyInAnyOrderElementsOf(given.subList(half, 2 * half));
+    assertThat(takeAll(cache)).isEqualTo(given.subList(0, half).reversed());
   }
 
   @Test
-  void whileItIsLockedItNeitherGivesNorTakes() {
-    List<Slot> slots = takeFromSlabs(2);
-    assertThat(cache.tryGive(slots.get(0), size)).isTrue();
-    List<Boolean> answers = new ArrayList<>();
-    onNewSlot = () -> answers.add(cache.tryTake(size) != null || cache.tryGive(slots.get(1), size));
-
-    cache.refill(size, slabs);
-
-    assertThat(answers).containsOnly(false);
-  }
-
-  @Test
-  void aFullSlabThatGetsASlotBackGivesItOutAgain() {
-    Slot first = takeFromSlabs(size.slabBytes() / size.slotBytes()).getFirst();
-
-    slabs.give(first);
-
-    assertThat(slabs.take(size)).isSameAs(first);
-  }
-
-  @Test
-  void aStaleSlotOfAnEmptySlabKeepsNoOtherReachable() {
-    List<Slot> slots = takeFromSlabs(3);
-
-    slots.forEach(slabs::give);
-
-    assertThat(slots).allMatch(slot -> slot.nextFree == null);
-  }
-
-  @Test
-  void eachSizeHasTheSmallestClassThatHoldsIt() {
-    int smaller = 0;
-    for (SizeClass each : classes) {
-      int bytes = each.slotBytes() - each.headerBytes();
-
-      assertThat(SizeClass.indexOf(smaller + 1)).isEqualTo(each.index());
-      assertThat(SizeClass.indexOf(bytes)).isEqualTo(each.index());
-      assertThat(each.headerBytes()).isEqualTo(bytes <= 1024 ? 16 : 64);
-      assertThat(each.cached() * each.slotBytes()).isLessThanOrEqualTo(256 << 10);
-      smaller = bytes;
+  void theDepotKeepsOnlyAFewMebibytes() {
+    for (int bytes = 1024; bytes <= 65_536; bytes += bytes / 4) {
+      for (int i = 0; i < 20; i++) {
+        Shape each = Shape.of(bytes, 16);
+        fill(each);
+        depot.spill(cache, each);
+      }
+      cache.drainAll(heap);
+      heap.shrinkTo(0);
+      assertThat(heap.reserved()).isLessThan(5 << 20);
     }
   }
 
   @Test
-  void aSmallPoolHasSmallSlabs() {
-    assertThat(SizeClass.upTo(64 << 10, 4096, 128 << 10)[0].slabBytes()).isEqualTo(4096);
+  void whileItIsLockedItNeitherGivesNorTakes() {
+    fill(shape);
+    Chunk taken = cache.tryTake(shape);
+
+    cache.lock();
+    assertThat(cache.tryTake(shape)).isNull();
+    assertThat(cache.tryGive(taken, shape)).isFalse();
+    cache.unlock();
+
+    assertThat(cache.tryGive(taken, shape)).isTrue();
   }
 }

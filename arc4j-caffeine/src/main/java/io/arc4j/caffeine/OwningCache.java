@@ -214,7 +214,12 @@ public final class OwningCache<K, V> implements Owner {
           return true;
         }
       }
-      return false;
+      // Caffeine hides an entry that has expired, and may take a second to remove it.
+      boolean hasExpired = !isClosed && cache.estimatedSize() > 0;
+      if (hasExpired) {
+        cache.invalidateAll();
+      }
+      return hasExpired;
     } finally {
       removals.closeAndLog();
     }

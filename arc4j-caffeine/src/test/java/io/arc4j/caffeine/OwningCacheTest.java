@@ -212,6 +212,22 @@ class OwningCacheTest extends Fixture {
   }
 
   @Test
+  void entriesThatHaveJustExpiredGiveWayToo() {
+    var cache =
+        cache(
+            Caffeine.newBuilder()
+                .ticker(now::get)
+                .expireAfter(Expiry.creating((_, _) -> Duration.ofMillis(50))));
+    cache.put("a", open("a"));
+    now.addAndGet(Duration.ofMillis(80).toNanos());
+
+    assertThat(cache.evictOne()).isTrue();
+
+    assertThat(stillOpen()).isEmpty();
+    assertThat(cache.evictOne()).isFalse();
+  }
+
+  @Test
   void statisticsCountHitsLoadsAndEvictionsOnlyIfAsked() {
     var counting =
         cache(Caffeine.newBuilder().recordStats().maximumWeight(100).weigher((_, _) -> 7));

@@ -5,7 +5,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Reports what has no caller or future to go to. */
 public final class Log {
+  private static volatile boolean hasStarted;
+
   private Log() {}
+
+  /**
+   * Tells whether the stack has room for a message. The first starts the JDK's logging and its file
+   * system, which an overflow would break for the whole program.
+   */
+  public static boolean hasRoom() {
+    try {
+      if (!hasStarted) {
+        Headroom.requireToInitialize();
+      }
+      return true;
+    } catch (StackOverflowError noRoom) {
+      return false;
+    }
+  }
 
   public static void unclaimed(Throwable failure) {
     try {
@@ -21,7 +38,10 @@ public final class Log {
   /** Never throws: a broken logger must not stop a clean-up, or reach native code. */
   public static void write(Level level, String message, @Nullable Throwable failure) {
     try {
-      System.getLogger("io.arc4j").log(level, message, failure);
+      if (hasRoom()) {
+        System.getLogger("io.arc4j").log(level, message, failure);
+        hasStarted = true;
+      }
     } catch (RuntimeException | Error broken) {
       // There is nowhere else to report it.
     }

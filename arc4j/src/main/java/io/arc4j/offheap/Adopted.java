@@ -7,20 +7,18 @@ import java.lang.ref.Reference;
 
 /** A segment that something else made: a mapping, or memory that the user handed over. */
 final class Adopted extends Extent {
-  // Never started. A segment that it could use is not confined.
-  private static final Thread STRANGER =
-      Thread.ofPlatform().name("arc4j").inheritInheritableThreadLocals(false).unstarted(() -> {});
 
   final MemorySegment original;
 
   // The JDK does not know a reinterpreted segment as mapped, and its buffer's force() then writes
-  // nothing. So a mapping is lent as it is. That is safe, since only its own arena can unmap it.
-  private final boolean isLentAsItIs;
+  // nothing. So a mapping of our own is lent as it is: the unmapping kills it. A user's `free` need
+  // not kill a user's segment, so that is never lent as it is.
+  private final boolean isOwnMapping;
 
-  Adopted(MemorySegment original) {
+  Adopted(MemorySegment original, boolean isOwnMapping) {
     super(original.address());
     this.original = original;
-    this.isLentAsItIs = original.isMapped() && original.isAccessibleBy(STRANGER);
+    this.isOwnMapping = isOwnMapping;
   }
 
   /** Throws unless a user's segment can become a block. */
@@ -42,7 +40,7 @@ final class Adopted extends Extent {
     if (!original.scope().isAlive()) {
       throw new IllegalStateException(
           "The arena of an adopted segment was closed under its Block. Leave that to `free`.");
-    } else if (isLentAsItIs) {
+    } else if (isOwnMapping) {
       return part(from, bytes);
     }
     // The clean-up keeps the original reachable from the new segment, in case the collector is what

@@ -136,6 +136,7 @@ final class Allocator {
   void trim() {
     if (pool != null) {
       pool.trim();
+      waiters.serve(budget); // A request that fitted no hole may fit in new pages.
     }
   }
 

@@ -23,6 +23,11 @@ abstract class Demand implements Eviction.Need {
     return findTooSmall() == null;
   }
 
+  @Override
+  public final boolean waits() {
+    return false;
+  }
+
   /** Returns the nearest budget in which no amount of waiting could find room. */
   @Nullable Budget findTooSmall() {
     return allocator.findTooSmall(bytes, shape);

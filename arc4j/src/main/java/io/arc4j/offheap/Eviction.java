@@ -15,6 +15,9 @@ final class Eviction {
    * The gauge alone cannot tell, because other threads take the room as fast as it is made. So while
    * an evictor runs, what its thread frees and takes is counted. A new low of the gauge is progress
    * too, for an evictor that frees on another thread.
+   *
+   * For a request that waits, only a new low counts. It has a deadline or a caller to return to, and
+   * must not evict for as long as others keep taking the room.
    */
   private static final int MAX_FRUITLESS_CALLS = 100;
 
@@ -25,6 +28,9 @@ final class Eviction {
   interface Need {
     /** Tells whether the request would fit if nothing else were taken. */
     boolean couldFit();
+
+    /** Tells whether the request waits, so that the evictors will be asked again for it. */
+    boolean waits();
 
     /** Returns null if the request has its room now, or else the budget that is full. */
     @Nullable Budget tryAgain();
@@ -113,7 +119,7 @@ final class Eviction {
       evictors.turn = turn + 1;
       if (call(entries.get(turn))) {
         long used = full.used();
-        fruitlessCalls = freedHere > 0 || used < lowest ? 0 : fruitlessCalls + 1;
+        fruitlessCalls = used < lowest || (freedHere > 0 && !need.waits()) ? 0 : fruitlessCalls + 1;
         lowest = Math.min(lowest, used);
         Budget next = need.tryAgain();
         if (next != full) {

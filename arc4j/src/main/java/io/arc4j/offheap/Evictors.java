@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class Evictors {
   /** One call of {@link OffHeap#onPressure}. It is listed in its budget and in each ancestor. */
   static final class Entry implements Deinit<BooleanSupplier> {
-    @NotOwned private final Budget budget;
+    @NotOwned private @Nullable Budget budget;
     @NotOwned private volatile @Nullable BooleanSupplier evictOne;
 
     Entry(Budget budget, BooleanSupplier evictOne) {
@@ -31,38 +31,40 @@ final class Evictors {
       return open != null && open.getAsBoolean();
     }
 
-    /** Ends the registration. */
+    /** Ends the registration. A close needs no heap, so the lists are cleaned at their next use. */
     @Override
     public void run(BooleanSupplier unused) {
       evictOne = null;
-      try {
-        for (Budget each = budget; each != null; each = each.parent) {
-          each.evictors.dropClosed();
-        }
-      } catch (OutOfMemoryError noRoom) {
-        // A close needs no heap. This entry does nothing now, and goes with the next that closes.
+      for (Budget each = budget; each != null; each = each.parent) {
+        each.evictors.hasClosed = true;
       }
+      budget = null;
     }
   }
 
   private volatile List<Entry> entries = List.of();
+  private volatile boolean hasClosed;
 
   /** Where the next request starts, so that no evictor is always the first to be asked. */
   volatile int turn;
 
   /** Returns a list that never changes. */
   List<Entry> entries() {
+    if (hasClosed) {
+      dropClosed();
+    }
     return entries;
   }
 
   private synchronized void add(Entry entry) {
-    var more = new ArrayList<Entry>(entries);
+    var more = new ArrayList<Entry>(entries());
     more.add(entry);
     entries = more;
   }
 
   private synchronized void dropClosed() {
     var open = new ArrayList<Entry>(entries.size());
+    hasClosed = false;
     for (Entry entry : entries) {
       if (entry.evictOne != null) {
         open.add(entry);

@@ -53,7 +53,7 @@ final class Mapping implements Deinit<Block> {
     Block block;
     Mapping unmap;
     try {
-      var extent = new Adopted(file.map(mode, position, bytes, arena));
+      var extent = new Adopted(file.map(mode, position, bytes, arena), /* isOwnMapping= */ true);
       block = Block.unmanaged(/* payer= */ null, extent, bytes);
       unmap = new Mapping(budget, arena, bytes);
     } catch (IOException | RuntimeException | Error failure) {

@@ -341,7 +341,9 @@ public final class OffHeap {
    * throws, it has run {@code free}, unless the memory was gone already.
    *
    * <p>The block is only as safe as this promise of the caller's: the memory is as large as the
-   * segment says, and from now on nothing but {@code free} releases it.
+   * segment says, and from now on nothing but {@code free} releases it. If it maps a file, write it
+   * with {@link View#force}: the JDK knows a view's segment as mapped only if it came from {@code
+   * map}.
    *
    * @param memory a native segment; give a bare pointer its size with {@code reinterpret} first
    * @param free is given {@code memory} once, on whichever thread closes last
@@ -363,7 +365,7 @@ public final class OffHeap {
       long bytes = memory.byteSize();
       NativeStartup.ensure();
       Adopted.check(memory);
-      var extent = new Adopted(memory);
+      var extent = new Adopted(memory, /* isOwnMapping= */ false);
       block = Block.unmanaged(allocator, extent, bytes);
       freeAndRefund =
           adopted -> {

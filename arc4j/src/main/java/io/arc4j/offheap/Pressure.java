@@ -24,6 +24,9 @@ final class Pressure {
   private final AtomicInteger runningEvictors = new AtomicInteger();
   private final AtomicBoolean hasThread = new AtomicBoolean();
 
+  // The id of the thread that last had it.
+  private volatile long threadId;
+
   Pressure(Budget root, Waiters waiters) {
     this.root = root;
     this.waiters = waiters;
@@ -36,7 +39,8 @@ final class Pressure {
 
   /** Hears of each refund, and of each charge as a negative one. */
   void note(Budget budget, long footprint) {
-    if (runningEvictors.get() != 0) {
+    // What is taken for a waiter, under the waiters' lock, is not the evictor's doing.
+    if (runningEvictors.get() != 0 && !Thread.holdsLock(waiters)) {
       Eviction.note(budget, footprint);
     }
   }
@@ -71,6 +75,19 @@ final class Pressure {
     }
   }
 
+  /**
+   * Parks a waiting thread. A callback may be waiting on this class's own thread, which must then
+   * go on asking meanwhile.
+   */
+  void park(Object blocker, long nanos) {
+    if (Thread.currentThread().threadId() == threadId) {
+      LockSupport.parkNanos(blocker, Math.min(nanos, PAUSE_NANOS));
+      askForEachWaiter();
+    } else {
+      LockSupport.parkNanos(blocker, nanos);
+    }
+  }
+
   private boolean hasWork() {
     return !waiters.isEmpty() && !root.evictors.entries().isEmpty();
   }
@@ -78,6 +95,7 @@ final class Pressure {
   private void askWhileAnyWaits() {
     do {
       do {
+        threadId = Thread.currentThread().threadId();
         Thread.interrupted(); // An evictor may have left the flag set, which would end the pause.
         LockSupport.parkNanos(this, PAUSE_NANOS);
         askForEachWaiter();
@@ -90,7 +108,7 @@ final class Pressure {
     try {
       Set<Budget> hopeless = new HashSet<>();
       for (Waiters.Waiter waiter : waiters.oldestFirst()) {
-        Budget full = waiters.queueOf(waiter);
+        Budget full = waiters.obstacleOf(waiter);
         if (full != null && waiter.mayEvict && !hopeless.contains(full)) {
           Budget stillFull = askFor(waiter, full);
           if (stillFull != null) {

@@ -52,7 +52,7 @@ abstract class Request extends Waiters.Waiter {
   /** Each free has tried already, on this request's behalf. */
   @Override
   public final @Nullable Budget tryAgain() {
-    return allocator.waiters.queueOf(this);
+    return allocator.waiters.obstacleOf(this);
   }
 
   @Override
@@ -117,7 +117,7 @@ abstract class Request extends Waiters.Waiter {
           } else if (Thread.interrupted()) {
             throw new InterruptedException();
           } else if (left > 0) {
-            LockSupport.parkNanos(this, left);
+            allocator.pressure.park(this, left);
           } else {
             refuseUnlessFinished();
           }

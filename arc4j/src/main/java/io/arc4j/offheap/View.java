@@ -154,8 +154,8 @@ public final class View implements Owner {
   /**
    * Lends the block's bytes.
    *
-   * <p>If the block maps a file, this is a part of the real mapping, so {@code force()} works on
-   * the segment and on its buffer.
+   * <p>If the block came from {@code map}, this is a part of the real mapping, so {@code force()}
+   * works on the segment and on its buffer.
    *
    * @return a segment that is alive while this view is open, and read-only if the block is
    */

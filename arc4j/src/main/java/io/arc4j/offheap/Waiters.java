@@ -52,6 +52,11 @@ final class Waiters {
      */
     abstract @Nullable Budget tryToFinish();
 
+    @Override
+    public final boolean waits() {
+      return true;
+    }
+
     /** Ends the wait if a limit has become too small for it. */
     abstract void failIfHopeless();
 
@@ -107,11 +112,13 @@ final class Waiters {
     }
   }
 
-  /** Takes a request out of its queue. Returns where it stood, or null if it has finished. */
+  /**
+   * Takes a request out of its queue. Returns what it was waiting for, or null if it has finished.
+   */
   @Nullable Budget leave(Waiter waiter) {
     Budget queue;
     synchronized (this) {
-      queue = waiter.queue;
+      queue = obstacleOf(waiter);
       if (queue == null) {
         return null;
       }
@@ -140,9 +147,22 @@ final class Waiters {
     return true;
   }
 
-  /** Returns the budget that a request is waiting for, or null if it has finished or left. */
-  synchronized @Nullable Budget queueOf(Waiter waiter) {
-    return waiter.queue;
+  /**
+   * Returns the budget that a request is waiting for, or null if it has finished or left. That may
+   * be above its own queue, since those behind a request stay where they are when it moves up.
+   */
+  synchronized @Nullable Budget obstacleOf(Waiter waiter) {
+    Budget obstacle = waiter.queue;
+    for (Budget budget = waiter.queue; budget != null; budget = budget.parent) {
+      Waiter first = firstAt(budget);
+      if (first != null) {
+        obstacle = budget;
+        if (!budget.hasRoom(first.bytes, first.footprint)) {
+          break;
+        }
+      }
+    }
+    return obstacle;
   }
 
   synchronized List<Waiter> oldestFirst() {

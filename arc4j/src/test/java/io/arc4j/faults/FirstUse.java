@@ -6,13 +6,18 @@ import io.arc4j.Scope;
 import io.arc4j.Strong;
 import io.arc4j.Threads;
 import io.arc4j.faults.Trial.Thing;
+import io.arc4j.internal.Log;
 import io.arc4j.leaks.LeakTracker;
 import io.arc4j.offheap.NativeRef;
 import io.arc4j.offheap.NativeStack;
 import io.arc4j.offheap.OffHeap;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 
 /** Makes one handle, and then a first use of another feature with no stack, and more and more. */
 final class FirstUse {
+  private static final ByteArrayOutputStream LOGGED = new ByteArrayOutputStream();
+
   private static String entry;
   private static boolean hasWorked;
   private static int overflows;
@@ -23,6 +28,7 @@ final class FirstUse {
   public static void main(String[] args) {
     entry = args[0];
 
+    System.setErr(new PrintStream(LOGGED));
     Strong.of(new Thing()).close();
     if (entry.endsWith(", later")) {
       OffHeap.unlimited().allocate(8).close();
@@ -58,9 +64,17 @@ final class FirstUse {
       case "LeakTracker" -> LeakTracker.startHere().close();
       case "OffHeap" -> OffHeap.unlimited().allocate(8).close();
       case "pooled", "pooled, later" -> OffHeap.pooled(1 << 20).allocate(8).close();
+      case "log" -> log();
       case "NativeStack" -> NativeStack.open().close();
       case "NativeRef" -> NativeRef.releaseFunction();
       default -> throw new AssertionError(entry);
+    }
+  }
+
+  private static void log() {
+    Log.write(System.Logger.Level.WARNING, "The first message", /* failure= */ null);
+    if (LOGGED.size() == 0) {
+      throw new IllegalStateException("Nothing was logged.");
     }
   }
 }

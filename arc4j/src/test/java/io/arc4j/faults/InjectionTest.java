@@ -65,6 +65,7 @@ class InjectionTest {
         "OffHeap",
         "pooled",
         "pooled, later",
+        "log",
         "NativeStack",
         "NativeRef"
       })

@@ -315,7 +315,9 @@ record Operation(String name, SetUp setUp) {
     all.calls("View.unchecked", Operation::block, View::unchecked);
     all.calls("View.use", Operation::block, block -> View.use(block, _ -> null));
     all.calls(
-        "OffHeap.copyOf", Trial::pool, pool -> pool.copyOf(MemorySegment.ofArray(new byte[8])));
+        "OffHeap.copyOf",
+        trial -> Map.entry(trial.pool(), MemorySegment.ofArray(new byte[8])),
+        both -> both.getKey().copyOf(both.getValue()));
     all.calls("OffHeap.onPressure", Trial::pool, pool -> pool.onPressure(() -> false));
     all.closes("Strong.close, an evictor", trial -> trial.pool().onPressure(() -> false));
     all.calls(

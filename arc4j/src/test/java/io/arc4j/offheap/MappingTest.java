@@ -14,10 +14,8 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import io.arc4j.ChildProcess;
 import io.arc4j.Handoff;
 import io.arc4j.Strong;
-import io.arc4j.Threads;
 import io.arc4j.Unowned;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
@@ -140,17 +138,11 @@ class MappingTest {
   }
 
   @Test
-  @SuppressWarnings("MustBeClosedChecker") // The block closes it.
-  void anAdoptedMappingIsLentAsItIsUnlessItIsConfined() throws IOException {
+  void aViewOfAnAdoptedMappingDiesWithTheViewSinceItsFreeMayNotKillIt() throws IOException {
     try (var channel = FileChannel.open(file("abc"))) {
-      for (Arena arena : List.of(Arena.ofShared(), Arena.ofConfined())) {
-        MemorySegment mapping = channel.map(READ_ONLY, 0, 3, arena);
-        try (Strong<Block> block = OffHeap.unlimited().adopt(mapping, _ -> arena.close());
-            View view = View.shared(block)) {
-          MemorySegment lent = view.segment();
-          assertThat(lent.isMapped()).isEqualTo(mapping.isAccessibleBy(new Thread(() -> {})));
-          Threads.onAnotherThread(() -> assertThat(lent.get(JAVA_BYTE, 0)).isEqualTo((byte) 'a'));
-        }
+      MemorySegment mapping = MemorySegment.ofBuffer(channel.map(READ_ONLY, 0, 3));
+      try (Strong<Block> block = OffHeap.unlimited().adopt(mapping, _ -> {})) {
+        assertThat(View.use(block, segment -> segment).scope().isAlive()).isFalse();
       }
     }
   }

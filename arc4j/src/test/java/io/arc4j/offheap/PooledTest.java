@@ -185,6 +185,26 @@ class PooledTest {
     }
   }
 
+  @Test
+  void aTrimServesAWaiterThatFittedNoHole() {
+    try (Scope scope = Scope.open()) {
+      List<Strong<Block>> blocks =
+          Stream.generate(() -> pool.tryAllocate(70_000))
+              .takeWhile(Objects::nonNull)
+              .map(scope::own)
+              .toList();
+      for (int i = 0; i < blocks.size(); i += 10) {
+        blocks.get(i).close();
+      }
+      var waiting = pool.allocateWhenAvailable(200_000, Runnable::run).thenApply(scope::own);
+      assertThat(waiting).isNotDone();
+
+      pool.trim();
+
+      assertThat(waiting).isCompleted();
+    }
+  }
+
   private static void assertRefused(OffHeap budget, long bytes, String name, String... words) {
     assertThatExceptionOfType(OffHeapLimitException.class)
         .isThrownBy(() -> budget.allocate(bytes))

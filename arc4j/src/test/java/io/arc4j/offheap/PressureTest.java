@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.arc4j.Handoff;
 import io.arc4j.Logged;
 import io.arc4j.Scope;
 import io.arc4j.Strong;
@@ -198,6 +199,84 @@ class PressureTest {
     scope.own(root.allocate(150));
 
     assertThat(hoard.blocks).isEmpty();
+  }
+
+  @Test
+  void aWaiterDoesNotEvictForAsLongAsOthersTakeTheRoom() {
+    OffHeap root = OffHeap.withLimit(2);
+    var hoard = new Hoard(root, 2, 1);
+    hoard.registration.close();
+    scope.own(
+        root.onPressure(() -> {
+          synchronized (hoard) {
+            boolean evicted = hoard.getAsBoolean();
+            Threads.onAnotherThread(() -> hoard.blocks.add(scope.own(root.allocate(1))));
+            return evicted;
+          }
+        }));
+
+    assertThatThrownBy(() -> root.allocate(2, Duration.ZERO))
+        .isInstanceOf(OffHeapLimitException.class);
+
+    assertThat(hoard.calls).hasValue(100);
+  }
+
+  @Test
+  void freesThatServeWaitersCountAsProgress() {
+    OffHeap root = OffHeap.withLimit(200);
+    var hoard = new Hoard(root, 200, 1);
+    hoard.registration.close();
+    for (int i = 0; i < 150; i++) {
+      var _ = root.allocateWhenAvailable(1, DIRECT).thenApply(scope::own);
+    }
+    Thread requester = Thread.currentThread();
+    scope.own(
+        root.onPressure(() -> requester.equals(Thread.currentThread()) && hoard.getAsBoolean()));
+
+    scope.own(root.allocate(1));
+
+    assertThat(hoard.calls).hasValue(151);
+  }
+
+  @Test
+  void aCallbackThatWaitsOnTheAskingThreadDoesNotStopTheAsking() {
+    OffHeap root = OffHeap.withLimit(20);
+    var hoard = new Hoard(root, 2, 10);
+    hoard.registration.close();
+    var isIdle = new AtomicBoolean();
+    var second =
+        root.allocateWhenAvailable(10, DIRECT)
+            .thenApply(scope::own)
+            .thenRun(() -> {
+              var waiter = new FutureTask<>(() -> scope.own(root.allocate(10, FOR_EVER)));
+              waiter.run();
+              Threads.join(waiter);
+            });
+
+    // Only every other call finds something idle.
+    scope.own(root.onPressure(() -> !isIdle.getAndSet(!isIdle.get()) && hoard.getAsBoolean()));
+
+    assertThat(second).succeedsWithin(Duration.ofSeconds(30));
+  }
+
+  @Test
+  void aRequestBehindOneThatHasMovedUpAsksTheBudgetThatIsReallyFull() {
+    OffHeap root = OffHeap.withLimit(100);
+    OffHeap child = root.child("child", 50);
+    Strong<Block> inChild = scope.own(child.allocate(50));
+    scope.own(root.allocate(50));
+    List<CompletableFuture<Strong<Block>>> waiting =
+        List.of(
+            root.allocateWhenAvailable(60, DIRECT),
+            child.allocateWhenAvailable(10, DIRECT),
+            child.allocateWhenAvailable(10, DIRECT));
+    inChild.close();
+
+    assertThatExceptionOfType(OffHeapLimitException.class)
+        .isThrownBy(() -> child.allocate(10, Duration.ZERO))
+        .returns("root", OffHeapLimitException::budgetName);
+
+    waiting.forEach(Handoff::abandon);
   }
 
   @ParameterizedTest

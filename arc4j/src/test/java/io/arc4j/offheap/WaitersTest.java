@@ -34,7 +34,7 @@ class WaitersTest {
 
     @Override
     public Budget tryAgain() {
-      return waiters.queueOf(this);
+      return waiters.obstacleOf(this);
     }
 
     @Override

@@ -69,7 +69,7 @@ public final class LeakLog {
   @SuppressWarnings("UnusedMethod") // Called through outOfLine.
   private static void patrolAndWatch(ControlBlock<?> object) {
     for (int i = 0; i < MAX_LOST_PER_VALUE && LOST.poll() instanceof Watch lost; i++) {
-      if (forget(lost) && isFirstFromItsPlace(lost)) {
+      if (forget(lost) && Log.hasRoom() && isFirstFromItsPlace(lost)) {
         report(lost);
       }
     }

@@ -270,7 +270,7 @@
             <version>1.30.2</version>
             <configuration>
               <!-- PIT ignores the toolchain. On an older JDK it runs no test, which this catches. -->
-              <mutationThreshold>85</mutationThreshold>
+              <mutationThreshold>87</mutationThreshold>
               <threads>2</threads>
               <timeoutConstant>2000</timeoutConstant>
               <outputFormats>HTML,CSV</outputFormats>

@@ -52,13 +52,13 @@ final class SharedValue<V> {
     final Reference<Object> beyondFinalizers;
 
     @SuppressWarnings("unused") // They only keep objects reachable.
-    final @Nullable Object parent, cleanUp;
+    final @Nullable Object parents, cleanUp;
 
     Published(ControlBlock<V> object) {
       super(object);
       value = object.ownedValue();
       beyondFinalizers = new PhantomReference<>(object, /* q= */ null);
-      parent = object.peekParent();
+      parents = object.peekParents();
       cleanUp = object.peekCleanUp();
     }
   }

@@ -183,7 +183,11 @@ class ChildTest {
   }
 
   private static long links(Strong<?> handle) {
-    return Stream.<Counted>iterate(handle.object, Objects::nonNull, Counted::peekParent).count();
+    return Stream.<Counted>iterate(
+            handle.object,
+            Objects::nonNull,
+            object -> object.peekParents().stream().findFirst().orElse(null))
+        .count();
   }
 
   @ParameterizedTest

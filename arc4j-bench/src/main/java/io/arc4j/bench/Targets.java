@@ -177,6 +177,22 @@ final class Targets {
               new Row("`Arena.ofConfined`", "Views.confinedArena"),
               new Row("`NativeStack`", "Views.frame", new Target(0.5))),
           new Table(
+              "A trivial downcall",
+              new Row("with a shared arena's segment", "Pointers.downcallShared"),
+              new Row("through `Pointer.use`", "Pointers.downcallUse", new Target(1.2, 0))),
+          new Table(
+              "Own a C object, and close it",
+              new Row("a shared arena and `reinterpret`", "Pointers.ownShared"),
+              new Row("`Pointer.own`", "Pointers.ownPointer", new Target(0.005))),
+          new Table(
+              "Make a function pointer, and close it",
+              new Row("`upcallStub` in a shared arena", "Pointers.makeStub"),
+              new Row("`Pointer.toFunction`", "Pointers.makeFunction", new Target(0.05))),
+          new Table(
+              "Call into C and back",
+              new Row("a plain stub", "Pointers.callStub"),
+              new Row("from `Pointer.toFunction`", "Pointers.callFunction", new Target(1.2))),
+          new Table(
               "Sum 1 MiB",
               new Row("a plain segment", "Views.sumPlain"),
               new Row("through a view, loop inlined", "Views.sumView", new Target(1.05)),

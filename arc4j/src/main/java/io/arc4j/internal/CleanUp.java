@@ -3,6 +3,7 @@ package io.arc4j.internal;
 import io.arc4j.Consumed;
 import io.arc4j.Deinit;
 import io.arc4j.DeinitException;
+import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the user's clean-up code, by the rules that every deinit follows. */
@@ -68,7 +69,7 @@ public final class CleanUp {
   }
 
   /** Returns what a close throws for a failure of a value's clean-up. */
-  public static Throwable unchecked(Throwable thrown, Class<?> valueType) {
+  public static Throwable unchecked(Throwable thrown, Type valueType) {
     try {
       return Suppression.isUnchecked(thrown)
           ? thrown
@@ -78,7 +79,7 @@ public final class CleanUp {
     }
   }
 
-  public static String failed(Class<?> valueType) {
+  public static String failed(Type valueType) {
     return "The clean-up of " + valueType.getTypeName() + " failed. It will not run again.";
   }
 }

@@ -6,10 +6,11 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Acts when the collector finds an object. Its threads exist only while there is work for them. */
-final class Collected {
+public final class Collected {
   // A cleaner's thread ends once the cleaner is unreachable. Each watch keeps it reachable.
   private static volatile WeakReference<@Nullable Cleaner> shared = new WeakReference<>(null);
 
@@ -42,6 +43,25 @@ final class Collected {
       cleaner = startCleaner();
     }
     return new Watch(cleaner, cleaner.register(object, action));
+  }
+
+  /**
+   * Closes a resource once an object has been collected. The resource must not lead to the object.
+   */
+  public static void closeAfter(Object object, AutoCloseable resource) {
+    var watch = new AtomicReference<@Nullable Runnable>();
+    watch.set(
+        watch(
+            object,
+            () -> {
+              watch.set(null); // Until now, it has kept the cleaner alive.
+              runElsewhere(() -> {
+                Throwable failure = CleanUp.tryClose(resource);
+                if (failure != null) {
+                  Log.unclaimed(failure);
+                }
+              });
+            }));
   }
 
   /** Runs work that may block, which the cleaner's one thread must not. */

@@ -6,6 +6,7 @@ import io.arc4j.leaks.Ownership.Node;
 import io.arc4j.leaks.record.Handle;
 import io.arc4j.leaks.record.Stack;
 import io.arc4j.leaks.record.Text;
+import java.lang.reflect.Type;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class Blame {
   private static final int MAX_THREADS = 8;
 
-  private record Key(Class<?> kind, Class<?> type, Stack stack) {
+  private record Key(Class<?> kind, Type type, Stack stack) {
     static Key of(Handle handle) {
       return new Key(handle.kind, handle.target.type(), handle.site.stack());
     }

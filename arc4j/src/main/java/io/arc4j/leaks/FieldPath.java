@@ -1,6 +1,7 @@
 package io.arc4j.leaks;
 
 import io.arc4j.leaks.record.Text;
+import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 
 /** The way from an object's value to something that it holds, last step first. */
@@ -20,7 +21,7 @@ final class FieldPath {
   }
 
   /** Starts at a value. If the next step is a field, that names the type well enough. */
-  static FieldPath from(Class<?> type) {
+  static FieldPath from(Type type) {
     return new FieldPath(null, Text.brief(type), /* isField= */ false);
   }
 

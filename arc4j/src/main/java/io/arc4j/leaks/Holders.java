@@ -4,9 +4,14 @@ import io.arc4j.Owner;
 import io.arc4j.internal.Counted;
 import io.arc4j.internal.owner.Owners;
 import io.arc4j.leaks.record.Handle;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
 
 /** Picks out the handles that keep one object alive. */
 final class Holders {
@@ -20,12 +25,20 @@ final class Holders {
         : holders;
   }
 
+  @SuppressWarnings("ReferenceEquality")
   private static List<Handle> find(Object value, List<Counted> targets, List<Handle> open) {
-    IdentityHashMap<Counted, Boolean> keepsIt = new IdentityHashMap<>();
-    targets.forEach(target -> keepsIt.put(target.canonical(), true));
-    return open.stream()
-        .filter(handle -> handle.owns && leadsTo(value, handle.target.canonical(), keepsIt))
-        .toList();
+    List<Handle> owners = open.stream().filter(handle -> handle.owns).toList();
+    IdentityHashMap<Counted, List<Counted>> children = familyOf(owners);
+    Deque<Counted> pending = new ArrayDeque<>();
+    targets.forEach(target -> pending.add(target.canonical()));
+    children.keySet().stream().filter(object -> object.peekValue() == value).forEach(pending::add);
+    Set<Counted> keepers = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (Counted object = pending.poll(); object != null; object = pending.poll()) {
+      if (keepers.add(object)) {
+        pending.addAll(children.getOrDefault(object, List.of()));
+      }
+    }
+    return owners.stream().filter(handle -> keepers.contains(handle.target.canonical())).toList();
   }
 
   /** Returns what the followed handles in an owner's fields count. */
@@ -39,24 +52,24 @@ final class Holders {
     return targets;
   }
 
-  /** Climbs from a child to its parents, and remembers the answer for each on the way. */
-  @SuppressWarnings("ReferenceEquality")
-  private static boolean leadsTo(
-      Object value, Counted start, IdentityHashMap<Counted, Boolean> known) {
-    List<Counted> climbed = new ArrayList<>();
-    boolean found = false;
-    for (Counted object = start; object != null && !found; object = object.peekParent()) {
-      Boolean answer = known.get(object);
-      if (answer != null) {
-        found = answer;
-        break;
+  /**
+   * Returns the objects of some handles and all their ancestors, each with its children among
+   * those.
+   */
+  private static IdentityHashMap<Counted, List<Counted>> familyOf(List<Handle> owners) {
+    var children = new IdentityHashMap<Counted, List<Counted>>();
+    Deque<Counted> pending = new ArrayDeque<>();
+    Function<Counted, List<Counted>> discover =
+        object -> {
+          pending.add(object);
+          return new ArrayList<>(/* initialCapacity= */ 0);
+        };
+    owners.forEach(handle -> children.computeIfAbsent(handle.target.canonical(), discover));
+    for (Counted child = pending.poll(); child != null; child = pending.poll()) {
+      for (Counted parent : child.peekParents()) {
+        children.computeIfAbsent(parent, discover).add(child);
       }
-      climbed.add(object);
-      found = object.peekValue() == value;
     }
-    for (Counted object : climbed) {
-      known.put(object, found);
-    }
-    return found;
+    return children;
   }
 }

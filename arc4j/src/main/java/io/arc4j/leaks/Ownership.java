@@ -44,8 +44,7 @@ final class Ownership {
     }
     for (int i = 0; i < nodes.size(); i++) { // It grows as parents are found.
       Node child = nodes.get(i);
-      Counted parent = child.object.peekParent();
-      if (parent != null) {
+      for (Counted parent : child.object.peekParents()) {
         child.links.add(
             new Link(
                 child, FieldPath.from(child.object.type()).then("(child)"), null, nodeFor(parent)));
@@ -72,7 +71,7 @@ final class Ownership {
       Object value = node.object.peekValue();
       Object cleanUp = node.object.peekCleanUp();
       if (value != null && walk.reserve(value)) {
-        searches.add(() -> search(walk, node, value, FieldPath.from(value.getClass())));
+        searches.add(() -> search(walk, node, value, FieldPath.from(node.object.type())));
       }
       if (cleanUp != null && walk.reserve(cleanUp)) {
         searches.add(

@@ -12,7 +12,10 @@ import io.arc4j.offheap.pool.Extent;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.nio.channels.AsynchronousByteChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,8 +32,7 @@ public final class Block {
   final Extent extent;
   private final long bytes;
 
-  // The block that this is a slice of, at any depth, or null.
-  @NotOwned private final @Nullable Block whole;
+  
 
   // Whose budget is charged for it, or null for a slice or a mapping. The free clears it, so that a
   // stale handle does not keep a pool from trimming itself.
@@ -39,11 +41,11 @@ public final class Block {
   // What the genuine handles point at. Set before the first of them is given out.
   private @Nullable ControlBlock<?> counts;
 
-  private Block(Extent extent, long bytes, @Nullable Block whole, @Nullable Allocator payer) {
+  private Block(Extent extent, long bytes, @Nullable Allocator payer) {
     this.payer = payer;
     this.extent = extent;
     this.bytes = bytes;
-    this.whole = whole;
+    
   }
 
   /** Returns the first handle to memory that an allocator has just given, or gives that back. */
@@ -61,7 +63,7 @@ public final class Block {
 
   /** Returns a block whose clean-up is the user's. It has no handle until {@link #manage}. */
   static Block unmanaged(@Nullable Allocator payer, Extent extent, long bytes) {
-    return new Block(extent, bytes, /* whole= */ null, payer);
+    return new Block(extent, bytes, payer);
   }
 
   /** Returns an {@linkplain #unmanaged unmanaged} block whose bytes have been cleared. */
@@ -91,10 +93,80 @@ public final class Block {
   public static Strong<Block> slice(Strong<Block> block, long offset, long bytes) {
     Block of = requireNonNull(block, "block").get();
     Objects.checkFromIndexSize(offset, bytes, of.bytes);
-    var part = new Block(new Extent(of.address() + offset), bytes, of.whole(), /* payer= */ null);
+    var part = new Block(new Part(of.whole(), of.address() + offset), bytes, /* payer= */ null);
     try (Strong<Block> pin = of.pinIfWrapped(block)) {
       return part.adoptFirst((pin == null ? block : pin).project(_ -> part));
     }
+  }
+
+  /**
+   * Reads from a channel into the start of a block, and keeps the block alive until the read has
+   * really ended.
+   *
+   * {@snippet class = "io.arc4j.offheap.OffHeapSnippets" region = "echo"}
+   *
+   * <p>Every failure goes to the future, which completes after the block has been let go.
+   * Cancelling the future, or a time-out on it, does not stop the read. To stop it, close the
+   * channel.
+   *
+   * @param from the channel
+   * @param into an owner of the block, which stays the caller's
+   * @return a future of the number of bytes read, or of -1 at the end
+   */
+  public static CompletableFuture<Integer> read(AsynchronousByteChannel from, Strong<Block> into) {
+    requireNonNull(from, "from");
+    return Transfer.once(
+        requireNonNull(into, "into"), (buffer, _, handler) -> from.read(buffer, null, handler));
+  }
+
+  /**
+   * Reads from a file into the start of a block, and keeps the block alive until the read has
+   * really ended. Failures and cancellation are as for {@link #read(AsynchronousByteChannel,
+   * Strong)}.
+   *
+   * @param from the channel
+   * @param position where in the file to start
+   * @param into an owner of the block, which stays the caller's
+   * @return a future of the number of bytes read, or of -1 at the end
+   */
+  public static CompletableFuture<Integer> read(
+      AsynchronousFileChannel from, long position, Strong<Block> into) {
+    requireNonNull(from, "from");
+    return Transfer.once(
+        requireNonNull(into, "into"),
+        (buffer, _, handler) -> from.read(buffer, position, null, handler));
+  }
+
+  /**
+   * Writes all of a block to a channel, and keeps the block alive until that has really ended.
+   * Failures and cancellation are as for {@link #read(AsynchronousByteChannel, Strong)}.
+   *
+   * @param to the channel
+   * @param bytes an owner of the block, which stays the caller's
+   * @return a future that completes once every byte has been written
+   */
+  public static CompletableFuture<@Nullable Void> write(
+      AsynchronousByteChannel to, Strong<Block> bytes) {
+    requireNonNull(to, "to");
+    return Transfer.untilAllIsDone(
+        requireNonNull(bytes, "bytes"), (buffer, _, handler) -> to.write(buffer, null, handler));
+  }
+
+  /**
+   * Writes all of a block to a file, and keeps the block alive until that has really ended.
+   * Failures and cancellation are as for {@link #read(AsynchronousByteChannel, Strong)}.
+   *
+   * @param to the channel
+   * @param position where in the file to start
+   * @param bytes an owner of the block, which stays the caller's
+   * @return a future that completes once every byte has been written
+   */
+  public static CompletableFuture<@Nullable Void> write(
+      AsynchronousFileChannel to, long position, Strong<Block> bytes) {
+    requireNonNull(to, "to");
+    return Transfer.untilAllIsDone(
+        requireNonNull(bytes, "bytes"),
+        (buffer, offset, handler) -> to.write(buffer, position + offset, null, handler));
   }
 
   /**
@@ -135,7 +207,7 @@ public final class Block {
   }
 
   boolean isSlice() {
-    return whole != null;
+    return extent instanceof Part;
   }
 
   /** Gives back the bytes and their charge. */
@@ -155,6 +227,13 @@ public final class Block {
         : Libc.lend(address(), bytes, arena);
   }
 
+  /** Returns a segment that nothing ever kills, even if this maps a file. */
+  MemorySegment lendUnguarded() {
+    MemorySegment lent = lend(Arena.global());
+    MemorySegment unguarded = Libc.lend(lent.address(), bytes, Arena.global());
+    return lent.isReadOnly() ? unguarded.asReadOnly() : unguarded;
+  }
+
   /** Returns a part of the file's own mapping, for an operation that only a mapping has. */
   MemorySegment mapped(String operation) {
     if (whole().extent instanceof Adopted adopted && adopted.original.isMapped()) {
@@ -169,7 +248,7 @@ public final class Block {
   }
 
   private Block whole() {
-    return whole == null ? this : whole;
+    return extent instanceof Part part ? part.whole : this;
   }
 
   private Strong<Block> adoptFirst(Strong<Block> handle) {
@@ -206,6 +285,16 @@ public final class Block {
     return new IllegalStateException(
         "Block was used after its last owner closed, through a handle that did not keep it alive."
             + " Share a block with retain(), and do not wrap what get() lends.");
+  }
+
+  /** Where a slice starts, and the block that it is a slice of, at any depth. */
+  private static final class Part extends Extent {
+    @NotOwned final Block whole;
+
+    Part(Block whole, long address) {
+      super(address);
+      this.whole = whole;
+    }
   }
 
   /** The control block of an allocated block that has no deinit. */

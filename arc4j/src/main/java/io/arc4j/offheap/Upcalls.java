@@ -78,11 +78,11 @@ final class Upcalls {
   private static MemorySegment stub(LongConsumer function) {
     MethodHandle accept =
         MethodHandles.filterArguments(
-            method(LongConsumer.class, "accept", methodType(void.class, long.class)),
+            Guards.findPublic(LongConsumer.class, "accept", methodType(void.class, long.class)),
             1,
-            method(MemorySegment.class, "address", methodType(long.class)));
+            Guards.findPublic(MemorySegment.class, "address", methodType(long.class)));
     MethodHandle target =
-        method(Reference.class, "get", methodType(Object.class))
+        Guards.findPublic(Reference.class, "get", methodType(Object.class))
             .bindTo(new WeakReference<>(function))
             .asType(methodType(LongConsumer.class));
     MethodHandle call = MethodHandles.foldArguments(accept, target);
@@ -97,11 +97,5 @@ final class Upcalls {
             Arena.global());
   }
 
-  private static MethodHandle method(Class<?> type, String name, MethodType signature) {
-    try {
-      return MethodHandles.publicLookup().findVirtual(type, name, signature);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(e.getMessage(), e);
-    }
-  }
+
 }

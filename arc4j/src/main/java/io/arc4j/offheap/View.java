@@ -7,6 +7,7 @@ import io.arc4j.Consumed;
 import io.arc4j.Owner;
 import io.arc4j.Strong;
 import io.arc4j.Use;
+import io.arc4j.internal.Collected;
 import io.arc4j.internal.Platform;
 import io.arc4j.internal.count.Teardown;
 import io.arc4j.internal.owner.Owners;
@@ -36,6 +37,7 @@ public final class View implements Owner {
   private final MemorySegment segment;
 
   private final boolean isConfined;
+  private boolean isWatched; // A race only watches twice.
 
   private View(
       @Nullable Arena arena,
@@ -75,8 +77,8 @@ public final class View implements Owner {
   }
 
   /**
-   * Opens a view that only this thread can use or close, and that is cheap to do both with. Do not
-   * give its buffers to an asynchronous channel, whose future may then never complete.
+   * Opens a view that only this thread can use or close, and that is cheap to do both with. For an
+   * asynchronous channel, use {@link Block#read} and {@link Block#write} instead.
    *
    * @param block an owner of the block, which stays the caller's
    * @return the view
@@ -98,16 +100,11 @@ public final class View implements Owner {
   }
 
   /**
-   * Opens a view that any thread can use or close, and that suits asynchronous channels. Closing it
-   * takes tens of microseconds, and briefly stops every other thread.
+   * Opens a view that any thread can use or close. Closing it takes tens of microseconds, and
+   * briefly stops every other thread.
    *
-   * <p>Close it only after its asynchronous operations have ended. The JDK protects a segment only
-   * while an operation is running. If a read of an {@code AsynchronousFileChannel} is still queued,
-   * the close succeeds, and that read's future never completes.
-   *
-   * <p>To end a pending read of an {@code AsynchronousSocketChannel}, call {@code shutdownInput()}
-   * and wait for the read. If you close the channel or cancel the read instead, or it times out,
-   * the JDK never lets go of the segment, and the view can never close.
+   * <p>For an asynchronous channel, use {@link Block#read} and {@link Block#write} instead. After
+   * an operation that fails, the JDK may never let go of a shared segment.
    *
    * @param block an owner of the block, which stays the caller's
    * @return the view
@@ -202,8 +199,8 @@ public final class View implements Owner {
    * nothing if the view is already closed.
    *
    * @throws IllegalStateException if a native call or a channel is using the segment. The view
-   *     stays open, and may be closed once that has ended. Do not retry in a loop, because the JDK
-   *     may never let go: see {@link #shared}.
+   *     stays open, and may be closed once that has ended. Otherwise it gives up its count once it,
+   *     its segment, its buffers and the channel have been collected.
    * @throws WrongThreadException if the view is confined to another thread; it stays open
    */
   @Override
@@ -216,6 +213,7 @@ public final class View implements Owner {
         arena.close();
       } catch (IllegalStateException refusal) {
         if (arena.scope().isAlive()) {
+          closeWhenUnreachable(arena.scope());
           throw new IllegalStateException(
               "View cannot close while a native call or I/O is using its segment."
                   + " It stays open: close it again once that has ended.",
@@ -225,6 +223,18 @@ public final class View implements Owner {
       }
     }
     Teardown.runOutOfLine(Owners.get().release(owner));
+  }
+
+  /**
+   * The JDK may never let go of a segment. Each segment and buffer of this view refers to its
+   * scope, and so does a channel that is using one. So once that has been collected, no access can
+   * come.
+   */
+  private void closeWhenUnreachable(MemorySegment.Scope scope) {
+    if (!isWatched) {
+      isWatched = true;
+      Collected.closeAfter(scope, owner);
+    }
   }
 
   Strong<Block> owner() {

@@ -1,5 +1,9 @@
 package io.arc4j.faults;
 
+import io.arc4j.offheap.Pointer;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.invoke.MethodHandles;
+
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 
 import io.arc4j.AtomicStrong;
@@ -71,6 +75,7 @@ record Operation(String name, SetUp setUp) {
     asynchronous(all);
     offHeap(all);
     pools(all);
+pointers(all);
     return all.operations;
   }
 
@@ -296,6 +301,21 @@ record Operation(String name, SetUp setUp) {
           });
           return () -> NativeRef.export(handle);
         });
+  }
+
+  private static void pointers(Builder all) {
+all.calls("Pointer.own", trial -> Map.entry(MemorySegment.ofAddress(8), trial.last()), both -> Pointer.own("thing", both.getKey(), _ -> {}, both.getValue()));
+    all.calls("Pointer.use", Operation::pointer, pointer -> Pointer.use(pointer, _ -> null));
+    all.closes("Strong.close, a pointer", Operation::pointer);
+    all.calls("Pointer.consume", Operation::pointer, pointer -> Pointer.consume(pointer, _ -> null));
+    all.calls("Pointer.toFunction", _ -> Map.entry(MethodHandles.zero(void.class), FunctionDescriptor.ofVoid()), both -> Pointer.toFunction(both.getKey(), both.getValue()));
+    all.closes("Strong.close, a function", _ -> Pointer.toFunction(MethodHandles.zero(void.class), FunctionDescriptor.ofVoid()));
+    }
+
+private static Strong<Pointer> pointer(Trial trial) {
+    try (Strong<Thing> parent = trial.last()) {
+      return trial.later(Pointer.own("thing", MemorySegment.ofAddress(8), _ -> {}, parent));
+    }
   }
 
   private static void pools(Builder all) {

@@ -1,18 +1,24 @@
 package io.arc4j.offheap;
 
+import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.arc4j.Deinit;
 import io.arc4j.Handoff;
 import io.arc4j.Strong;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.nio.channels.AsynchronousSocketChannel;
 import java.nio.channels.FileChannel;
 import java.nio.channels.ReadableByteChannel;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 
@@ -103,6 +109,51 @@ final class OffHeapSnippets {
     // @start region="export"
     // void subscribe(void *context, void (*destroy)(void *));
     subscribe.invokeExact(NativeRef.export(listener), NativeRef.releaseFunction());
+    // @end
+  }
+
+  static int pointer(
+      MethodHandle fopen,
+      MethodHandle fgetc,
+      MethodHandle fclose,
+      MemorySegment path,
+      MemorySegment mode)
+      throws Throwable {
+    Deinit<MemorySegment> close =
+        address -> {
+          try {
+            fclose.invoke(address);
+          } catch (Throwable e) {
+            throw new AssertionError(e);
+          }
+        };
+    // @start region="pointer"
+    try (Strong<Pointer> file =
+        Pointer.own("FILE", (MemorySegment) fopen.invokeExact(path, mode), close)) {
+      return Pointer.use(file, address -> (int) fgetc.invokeExact(address));
+    }
+    // @end
+  }
+
+  static void function(MethodHandle qsort, MethodHandle compare, MemorySegment longs)
+      throws Throwable {
+    // @start region="function"
+    var descriptor = FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS);
+    try (Strong<Pointer> comparator = Pointer.toFunction(compare, descriptor, /* onFailure= */ 0)) {
+      Pointer.run(comparator, address -> qsort.invoke(longs, longs.byteSize() / 8, 8L, address));
+    } // If compare threw, so has run.
+    // @end
+  }
+
+  static CompletableFuture<Void> echo(AsynchronousSocketChannel socket, OffHeap pool)
+      throws ExecutionException, InterruptedException {
+    // @start region="echo"
+    try (Strong<Block> buffer = pool.allocate(16 << 10)) {
+      int count = Block.read(socket, buffer).get();
+      try (Strong<Block> received = Block.slice(buffer, 0, Math.max(0, count))) {
+        return Block.write(socket, received);
+      }
+    } // The write keeps the bytes until it has ended.
     // @end
   }
 }

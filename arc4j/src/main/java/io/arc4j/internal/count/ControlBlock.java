@@ -21,6 +21,7 @@ import io.arc4j.internal.Counted;
 import io.arc4j.internal.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -103,8 +104,9 @@ public abstract class ControlBlock<T> implements Counted, Step {
     }
   }
 
-  // The clean-up. Each of deinit, free and takeParent is called once, in that order, except that an
-  // unowned handle can delay the free until after takeParent.
+  // The clean-up. Each of deinit, free and releaseParents is called once, in that order, except
+  // that an
+  // unowned handle can delay the free until after releaseParents.
 
   /** Runs the deinit, and returns what it threw. */
   protected @Nullable Throwable deinit(T value) {
@@ -116,8 +118,15 @@ public abstract class ControlBlock<T> implements Counted, Step {
     return null;
   }
 
-  /** Hands over this object's strong count of its parent, if it has one. */
-  protected @Nullable ControlBlock<?> takeParent() {
+  /** Tells whether the object has counts of others to give up. */
+  protected boolean hasParents() {
+    return false;
+  }
+
+  /**
+   * Gives up the object's counts of its parents. Returns what must be torn down next, if anything.
+   */
+  protected @Nullable Step releaseParents() {
     return null;
   }
 
@@ -137,7 +146,7 @@ public abstract class ControlBlock<T> implements Counted, Step {
   }
 
   @Override
-  public final Class<?> type() {
+  public Type type() {
     T current = value;
     if (current != null) {
       return current.getClass();
@@ -372,7 +381,7 @@ public abstract class ControlBlock<T> implements Counted, Step {
    * side table. Its counts can then never change again, and nobody can be waiting for it.
    */
   final boolean isAlone() {
-    return hasNoCounts(word) && side == null && peekParent() == null;
+    return hasNoCounts(word) && side == null && !hasParents();
   }
 
   /** Returns the plan of this object's teardown, if that is not the plain one. */

@@ -5,8 +5,8 @@ import io.arc4j.internal.Suppression;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stages that end an object's life: deinit, free, and the release of its parent. A stage that
- * runs a clean-up returns what that threw, so that the next stage still runs.
+ * The stages that end an object's life: its deinit and its free. A stage that runs a clean-up
+ * returns what that threw, so that the next stage still runs.
  */
 final class Life {
   private Life() {}
@@ -36,12 +36,6 @@ final class Life {
       plan.recordFree(thrown);
     }
     return thrown;
-  }
-
-  /** Gives up the object's count of its parent. Returns the parent if that was the last. */
-  static @Nullable Step releaseParent(ControlBlock<?> object) {
-    ControlBlock<?> parent = object.takeParent();
-    return parent != null && parent.decrement() ? parent : null;
   }
 
   static @Nullable Throwable unchecked(@Nullable Throwable thrown, ControlBlock<?> object) {

@@ -2,16 +2,19 @@ package io.arc4j.internal.count;
 
 import io.arc4j.Deinit;
 import io.arc4j.internal.CleanUp;
+import io.arc4j.internal.Counted;
 import io.arc4j.internal.NotOwned;
 import io.arc4j.internal.trace.Activity;
 import io.arc4j.internal.trace.Observer.Trace;
 import io.arc4j.internal.trace.Tracking;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** A control block together with its value's deinit. */
-public sealed class Managed<T> extends ControlBlock<T> {
+public sealed class Managed<T> extends ControlBlock<T>
+    permits Managed.TwoPhase, Managed.Child, Foreign {
   // The Deinit or null, until the teardown takes it. Then the value's Class, for error messages,
   // which outlive the value. A field for each would take the object from 32 bytes to 40.
   private @Nullable Object deinitThenType;
@@ -65,6 +68,14 @@ public sealed class Managed<T> extends ControlBlock<T> {
     return parts == null ? deinitThenType : parts;
   }
 
+  /** Returns the executor that an object's new children inherit, if any. */
+  static @Nullable Executor executorForChildrenOf(ControlBlock<?> parent) {
+    Executor executor = Plan.inheritedFrom(parent);
+    return executor == null && parent instanceof Projection<?> projection
+        ? projection.forChildren
+        : executor;
+  }
+
   /** An object whose storage outlives its deinit. */
   public static final class TwoPhase<T> extends Managed<T> {
     private @Nullable Deinit<? super T> free;
@@ -98,10 +109,7 @@ public sealed class Managed<T> extends ControlBlock<T> {
      */
     public static <T> Child<T> of(
         T value, @Nullable Deinit<? super T> deinit, ControlBlock<?> parent) {
-      Executor executor = Plan.inheritedFrom(parent);
-      if (executor == null && parent instanceof Projection<?> projection) {
-        executor = projection.forChildren;
-      }
+      Executor executor = executorForChildrenOf(parent);
       if (deinit == null) {
         return new Projection<>(value, parent, executor);
       }
@@ -113,15 +121,26 @@ public sealed class Managed<T> extends ControlBlock<T> {
     }
 
     @Override
-    protected @Nullable ControlBlock<?> takeParent() {
+    protected boolean hasParents() {
+      return parent != null;
+    }
+
+    @Override
+    protected @Nullable Step releaseParents() {
+      ControlBlock<?> taken = takeParent();
+      return taken != null && taken.decrement() ? taken : null;
+    }
+
+    final @Nullable ControlBlock<?> takeParent() {
       ControlBlock<?> taken = parent;
       parent = null;
       return taken;
     }
 
     @Override
-    public @Nullable ControlBlock<?> peekParent() {
-      return parent;
+    public List<? extends Counted> peekParents() {
+      ControlBlock<?> known = parent;
+      return known == null ? List.of() : List.of(known);
     }
 
     /**

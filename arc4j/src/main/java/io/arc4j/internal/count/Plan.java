@@ -71,6 +71,19 @@ public final class Plan extends Frame {
     return deferred == null ? plan : deferred;
   }
 
+  /**
+   * Returns what to tear down for an object whose last count this thread has given up, if that must
+   * happen here whatever executor the object has. The teardown counts as running from now.
+   */
+  public static Step keepHere(ControlBlock<?> object) {
+    Plan plan = object.plan();
+    if (plan == null) {
+      return object;
+    }
+    plan.runner = Thread.currentThread();
+    return plan;
+  }
+
   /** Returns the frame that serves as an object's deinit, if there is one. */
   static @Nullable Frame partsOf(ControlBlock<?> object) {
     Plan plan = object.plan();
@@ -163,7 +176,7 @@ public final class Plan extends Frame {
     }
     isAnnouncingFree = false;
     try {
-      Teardown.run(Life.releaseParent(object));
+      Teardown.run(object.releaseParents());
     } catch (RuntimeException | Error failure) {
       Log.unclaimed(failure); // It is no failure of the callback's.
     }

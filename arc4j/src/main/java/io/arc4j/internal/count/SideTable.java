@@ -10,6 +10,7 @@ import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Trampoline;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +64,7 @@ public final class SideTable<T> implements Counted {
   private volatile @Nullable Plan plan;
 
   // For error messages, which outlive the object.
-  private volatile Class<?> type;
+  private volatile Type type;
 
   SideTable(ControlBlock<T> object) {
     this.object = object;
@@ -79,7 +80,7 @@ public final class SideTable<T> implements Counted {
 
   // An unborn object has only weak handles, and they write neither word, so stores are enough.
 
-  void initialize(Class<?> type) {
+  void initialize(Type type) {
     this.type = type;
     strong = ONE;
   }
@@ -111,7 +112,7 @@ public final class SideTable<T> implements Counted {
   }
 
   @Override
-  public Class<?> type() {
+  public Type type() {
     return type;
   }
 

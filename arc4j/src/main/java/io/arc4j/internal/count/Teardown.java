@@ -103,7 +103,7 @@ public final class Teardown {
           if (mustFree) {
             failure = record(failure, Life.unchecked(Life.free(object), object), frame);
           }
-          next = Life.releaseParent(object);
+          next = object.releaseParents();
         } else {
           next = requireNonNull(frame).closePart();
         }

@@ -13,7 +13,7 @@ public final class DropIns {
 
   /** Returns a wrapper that has taken the caller's strong count, unless this throws. */
   public static <I extends AutoCloseable> I wrap(ControlBlock<?> object, Class<I> type) {
-    Class<?> actual = object.type();
+    Class<?> actual = object.ownedValue().getClass();
     if (!type.isAssignableFrom(actual)) {
       throw DropIn.unsuitable(
           type, "the value is a " + actual.getTypeName() + ". Name a type it has.");

@@ -2,6 +2,7 @@ package io.arc4j.internal.owner;
 
 import io.arc4j.internal.Platform;
 import io.arc4j.internal.trace.Observer.Trace;
+import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 
 /** The errors for misuse that several classes report. Each says what to do instead. */
@@ -9,16 +10,15 @@ public final class Misuse {
   private Misuse() {}
 
   /** Names a handle without calling any of the user's code: {@code Strong<java.io.File>}. */
-  public static String name(Class<?> kind, Class<?> valueType) {
+  public static String name(Class<?> kind, Type valueType) {
     return kind.getSimpleName() + '<' + valueType.getTypeName() + '>';
   }
 
-  public static String describe(Class<?> kind, Class<?> valueType, boolean open) {
+  public static String describe(Class<?> kind, Type valueType, boolean open) {
     return name(kind, valueType) + (open ? "[open]" : "[closed]");
   }
 
-  public static IllegalStateException closed(
-      Class<?> kind, Class<?> valueType, @Nullable Trace trace) {
+  public static IllegalStateException closed(Class<?> kind, Type valueType, @Nullable Trace trace) {
     return new IllegalStateException(
         name(kind, valueType)
             + " was used after close(), or after it was moved or consumed."

@@ -196,11 +196,10 @@ public final class ScopeStack extends Frame {
         if (nested != null) {
           nested.copyResourcesTo(pending);
         }
-        for (Counted object = Owners.get().ownedBy(resource);
-            object != null;
-            object = object.peekParent()) {
-          Optional.ofNullable(object.peekValue()).ifPresent(pending::add);
-        }
+        Optional.ofNullable(Owners.get().ownedBy(resource)).ifPresent(pending::add);
+      } else if (held instanceof Counted object && seen.add(object)) {
+        Optional.ofNullable(object.peekValue()).ifPresent(pending::add);
+        pending.addAll(object.peekParents());
       }
     }
     return false;

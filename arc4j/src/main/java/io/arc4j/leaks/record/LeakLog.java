@@ -12,6 +12,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.ReferenceQueue;
+import java.lang.reflect.Type;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -47,7 +48,7 @@ public final class LeakLog {
   private LeakLog() {}
 
   /** The quick test of whether to {@link #offer} a new value, which most values fail. */
-  public static boolean considers(Class<?> type) {
+  public static boolean considers(Type type) {
     try {
       return IS_ON && Sampler.considers(type);
     } catch (OutOfMemoryError noRoom) {

@@ -1,6 +1,7 @@
 package io.arc4j.leaks.record;
 
 import io.arc4j.internal.ReportedAs;
+import java.lang.reflect.Type;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +27,10 @@ public final class Library {
   }
 
   /** Returns what reports call one of the library's own values, or null for any other. */
-  static @Nullable String reportedAs(Class<?> type) {
+  static @Nullable String reportedAs(Type type) {
     ReportedAs name =
-        type.getName().startsWith("io.arc4j.offheap.")
-            ? type.getAnnotation(ReportedAs.class)
+        type instanceof Class<?> own && own.getName().startsWith("io.arc4j.offheap.")
+            ? own.getAnnotation(ReportedAs.class)
             : null;
     return name == null ? null : name.value();
   }

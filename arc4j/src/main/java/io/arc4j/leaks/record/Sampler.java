@@ -1,5 +1,6 @@
 package io.arc4j.leaks.record;
 
+import java.lang.reflect.Type;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -24,19 +25,22 @@ final class Sampler {
       new ClassValue<>() {
         @Override
         protected long[] computeValue(Class<?> type) {
-          return new long[] {0, System.nanoTime()};
+          return newState();
         }
       };
+
+  // The states of C objects, by the hash of their names. There may be no end of names.
+  private static final long[][] BY_NAME = new long[256][];
 
   private Sampler() {}
 
   /** The quick test, which most values of a busy type fail. */
-  static boolean considers(Class<?> type) {
-    return (ThreadLocalRandom.current().nextInt() & STATES.get(type)[MASK]) == 0;
+  static boolean considers(Type type) {
+    return (ThreadLocalRandom.current().nextInt() & stateOf(type)[MASK]) == 0;
   }
 
-  static boolean admits(Class<?> type) {
-    long[] state = STATES.get(type);
+  static boolean admits(Type type) {
+    long[] state = stateOf(type);
     long now = System.nanoTime();
     long ahead = Math.max(0, state[DUE] - now);
     if (ahead >= BURST_NANOS) {
@@ -49,5 +53,22 @@ final class Sampler {
     }
     state[DUE] = now + ahead + NANOS_PER_CHOICE;
     return true;
+  }
+
+  private static long[] stateOf(Type type) {
+    if (type instanceof Class<?> named) {
+      return STATES.get(named);
+    }
+    int index = type.getTypeName().hashCode() & (BY_NAME.length - 1);
+    long[] state = BY_NAME[index];
+    if (state == null) {
+      state = newState();
+      BY_NAME[index] = state;
+    }
+    return state;
+  }
+
+  private static long[] newState() {
+    return new long[] {0, System.nanoTime()};
   }
 }

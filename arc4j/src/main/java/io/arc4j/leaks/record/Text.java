@@ -2,6 +2,7 @@ package io.arc4j.leaks.record;
 
 import static java.util.stream.Collectors.joining;
 
+import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Locale;
 
@@ -20,20 +21,20 @@ public final class Text {
   private Text() {}
 
   /** Returns {@code Strong<java.io.File>}. */
-  public static String handle(Class<?> kind, Class<?> type) {
+  public static String handle(Class<?> kind, Type type) {
     String own = Library.reportedAs(type);
     return own != null ? own : kind.getSimpleName() + "<" + plain(type.getTypeName()) + ">";
   }
 
   /** Returns {@code java.io.File}. */
-  static String value(Class<?> type) {
+  static String value(Type type) {
     String own = Library.reportedAs(type);
     return own != null ? own : plain(type.getTypeName());
   }
 
   /** Returns a class's name without its package or enclosing class, where it has such a name. */
-  public static String brief(Class<?> type) {
-    return BRIEF.get(type);
+  public static String brief(Type type) {
+    return type instanceof Class<?> named ? BRIEF.get(named) : plain(type.getTypeName());
   }
 
   static String shorten(Class<?> type) {

@@ -3,6 +3,7 @@ package io.arc4j.leaks.record;
 import io.arc4j.internal.Log;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.ReferenceQueue;
+import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -26,10 +27,10 @@ final class Watchdog {
   /** Holds nothing of the value, which may well lead back to the handle. */
   static final class Watch extends PhantomReference<Object> {
     private final Class<?> kind;
-    private final Class<?> type;
+    private final Type type;
     private final Site site;
 
-    private Watch(Object token, Class<?> kind, Class<?> type, Site site) {
+    private Watch(Object token, Class<?> kind, Type type, Site site) {
       super(token, LOST);
       this.kind = kind;
       this.type = type;
@@ -53,7 +54,7 @@ final class Watchdog {
   }
 
   /** Watches an object that dies with its handle. */
-  static Watch watch(Object token, Class<?> kind, Class<?> type, Site site) {
+  static Watch watch(Object token, Class<?> kind, Type type, Site site) {
     var watch = new Watch(token, kind, type, site);
     WATCHED.add(watch);
     return watch;

@@ -26,7 +26,7 @@ public record Shape(long span, int header, long alignment, int index, int cached
   private static final int MAX_NARROW_BYTES = 1024;
   private static final int MAX_CACHED_BYTES = 64 << 10;
   private static final int MAX_CACHED_ALIGNMENT = 4096;
-  private static final int BYTES_IN_A_STACK = 256 << 10;
+  private static final int BYTES_IN_A_STACK = 1 << 20;
   private static final int CHUNKS_IN_A_STACK = 64;
 
   // More than any system can map, and too little to overflow a sum.

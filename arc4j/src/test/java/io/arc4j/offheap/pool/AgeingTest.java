@@ -142,6 +142,6 @@ class AgeingTest {
       }
     }
 
-    assertThat(pool.reserved()).isLessThan(2 * 100 * bytes + MIB / 2);
+    assertThat(pool.reserved()).isLessThan(3 * 100 * bytes + MIB / 2);
   }
 }

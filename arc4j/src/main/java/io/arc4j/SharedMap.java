@@ -157,8 +157,7 @@ public final class SharedMap<K, V> {
   /** Returns null if another caller came first. */
   private <X extends Throwable> @Nullable Strong<V> tryOpen(
       K key, Use<? super K, ? extends Strong<? extends V>, X> open) throws X {
-    var entry =
-        new SharedValue<V>(over -> entries.remove(key, over), /* outlivesRefusal= */ !overlaps);
+    var entry = new SharedValue<V>(over -> entries.remove(key, over), /* isExclusive= */ !overlaps);
     try {
       return entries.putIfAbsent(key, entry) == null
           ? entry.publish(Misuse.requireResult(open.apply(key), "open"))

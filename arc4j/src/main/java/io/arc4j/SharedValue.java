@@ -24,7 +24,9 @@ final class SharedValue<V> {
   private static final long FINALIZER_PAUSE_NANOS = 1_000_000;
 
   private final Consumer<SharedValue<V>> forget;
-  private final boolean outlivesRefusal;
+
+  // True if the key must never have two open values, even after a refused deinit or a leak.
+  private final boolean isExclusive;
 
   // The first opens when the open is over, and the second when there is nothing more to wait for.
   private final Gate opened = new Gate();
@@ -43,10 +45,11 @@ final class SharedValue<V> {
 
   /**
    * A weak reference, so that the leak log finds a value whose handles have all been lost. That
-   * value will never be closed, so the map goes on sharing it, and keeps all that it needs.
+   * value will never be closed, so an exclusive map goes on sharing it, and keeps all that it
+   * needs. Any other map keeps nothing, since a block or a pointer leads back to its own counts.
    */
   private static final class Published<V> extends WeakReference<ControlBlock<V>> {
-    final V value;
+    final @Nullable V value;
 
     // Cleared later than this reference, if a finalizer can still reach a handle and close it.
     final Reference<Object> beyondFinalizers;
@@ -54,18 +57,18 @@ final class SharedValue<V> {
     @SuppressWarnings("unused") // They only keep objects reachable.
     final @Nullable Object parents, cleanUp;
 
-    Published(ControlBlock<V> object) {
+    Published(ControlBlock<V> object, boolean keepsValue) {
       super(object);
-      value = object.ownedValue();
+      value = keepsValue ? object.ownedValue() : null;
       beyondFinalizers = new PhantomReference<>(object, /* q= */ null);
-      parents = object.peekParents();
-      cleanUp = object.peekCleanUp();
+      parents = keepsValue ? object.peekParents() : null;
+      cleanUp = keepsValue ? object.peekCleanUp() : null;
     }
   }
 
-  SharedValue(Consumer<SharedValue<V>> forget, boolean outlivesRefusal) {
+  SharedValue(Consumer<SharedValue<V>> forget, boolean isExclusive) {
     this.forget = forget;
-    this.outlivesRefusal = outlivesRefusal;
+    this.isExclusive = isExclusive;
   }
 
   /** Takes the handle that the open returned, and returns the opener's. */
@@ -74,10 +77,11 @@ final class SharedValue<V> {
     var first = (Strong<V>) Consuming.take(result);
     Published<V> reference;
     try {
-      if (first.object.isImmortal()) {
+      boolean isImmortal = first.object.isImmortal();
+      if (isImmortal) {
         first = first.project(value -> value); // This has counts, and so ends with its last user.
       }
-      reference = new Published<>(first.object);
+      reference = new Published<>(first.object, isExclusive || isImmortal);
       Plan.of(first.object).listeners().add(Event.TORN_DOWN, this::tornDown);
     } catch (RuntimeException | Error failure) {
       CleanUp.reject(first, failure);
@@ -100,7 +104,13 @@ final class SharedValue<V> {
     ControlBlock<V> object = known.get();
     boolean hasLeaked =
         object == null && known.beyondFinalizers.refersTo(null) && !ended.isReleasable();
-    return hasLeaked ? Strong.immortal(known.value) : Strong.tryOwn(object);
+    if (!hasLeaked) {
+      return Strong.tryOwn(object);
+    } else if (known.value != null) {
+      return Strong.immortal(known.value);
+    }
+    end();
+    return null;
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -170,7 +180,7 @@ final class SharedValue<V> {
   }
 
   private void tornDown(@Nullable Throwable refused) {
-    if (refused != null && outlivesRefusal) {
+    if (refused != null && isExclusive) {
       refusal = refused;
       ended.open();
     } else {

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.arc4j.junit.LeakCheck;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.List;
@@ -19,6 +20,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -213,5 +215,22 @@ class SharedMapTest {
         .withMessage("key");
     assertThatNullPointerException().isThrownBy(() -> map.acquire("a", null)).withMessage("open");
     assertThat(Privates.keysOf(map)).isZero();
+  }
+
+  @Test
+  @LeakCheck.Off // It leaks on purpose.
+  void anOverlappingMapLetsALostValueGoAndOpensAnother() {
+    SharedMap<String, Object> overlapping = SharedMap.overlapping();
+    var lost = new AtomicReference<WeakReference<Object>>();
+    Threads.onAnotherThread(() ->
+        lost.set(
+            new WeakReference<>(
+                overlapping.acquire("a", key -> Strong.of(new Object(), value -> {})).get())));
+    assertThat(Threads.isCollected(lost.get())).isTrue();
+
+    try (Strong<Object> next = overlapping.acquire("a", key -> Strong.of("next", value -> {}))) {
+      assertThat(next.get()).isEqualTo("next");
+    }
+    assertThat(Privates.keysOf(overlapping)).isZero();
   }
 }

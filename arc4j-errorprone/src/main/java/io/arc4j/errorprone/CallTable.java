@@ -107,6 +107,7 @@ final class CallTable {
           row(ARC + "Scope", "close", Effect.WAITS),
           row(ARC + "(Strong|Confined)", "confine", Effect.CONFINES),
           row(ARC + "Confined", "of|retain|move", Effect.CONFINES),
+          row(OFF_HEAP + "Pointer", "use|run|consume", Effect.LENDS_TO_FUNCTION, Effect.ENDS_LOAN),
           row(OFF_HEAP + "View", "confined", Effect.CONFINES),
           row(OFF_HEAP + "NativeStack", "open", Effect.CONFINES),
           row(OFF_HEAP + "NativeStack", "push", Effect.GIVES_OWNER, Effect.CONFINES),

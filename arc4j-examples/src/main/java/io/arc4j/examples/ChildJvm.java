@@ -18,6 +18,8 @@ public final class ChildJvm {
         new ProcessBuilder(
                 java,
                 "--enable-native-access=ALL-UNNAMED",
+                "--add-opens=java.base/java.nio=ALL-UNNAMED", // For Arrow.
+                "-XX:TieredStopAtLevel=1",
                 "-cp",
                 classPath,
                 main.getName(),

@@ -32,8 +32,6 @@ public final class Block {
   final Extent extent;
   private final long bytes;
 
-  
-
   // Whose budget is charged for it, or null for a slice or a mapping. The free clears it, so that a
   // stale handle does not keep a pool from trimming itself.
   @NotOwned @Nullable Allocator payer;
@@ -45,7 +43,6 @@ public final class Block {
     this.payer = payer;
     this.extent = extent;
     this.bytes = bytes;
-    
   }
 
   /** Returns the first handle to memory that an allocator has just given, or gives that back. */

@@ -1,17 +1,16 @@
 package io.arc4j.offheap;
 
+import static java.util.Objects.requireNonNull;
+
+import io.arc4j.Deinit;
 import io.arc4j.internal.Interrupts;
 import io.arc4j.internal.Log;
+import java.lang.System.Logger.Level;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodType;
 import java.util.concurrent.atomic.AtomicBoolean;
-
-import static java.util.Objects.requireNonNull;
-
-import io.arc4j.Deinit;
-import java.lang.System.Logger.Level;
 import org.jspecify.annotations.Nullable;
 
 /** One function of a user's that C may call, from its checks to its close. It borrows a stub. */
@@ -32,14 +31,16 @@ final class Callback implements Deinit<MemorySegment> {
     Guards guards = stubs.guards;
     if (!target.type().equals(guards.type)) {
       throw new IllegalArgumentException(
-          "The target has the type %s, but the descriptor needs %s.".formatted(target.type(), guards.type));
+          "The target has the type %s, but the descriptor needs %s."
+              .formatted(target.type(), guards.type));
     } else if (descriptor.returnLayout().isPresent() != (onFailure != null)) {
       throw new IllegalArgumentException(
           onFailure == null
               ? "The function has a result, so C needs one if it fails. Pass onFailure too."
               : "The function has no result, so it takes no onFailure.");
     }
-    var failures = new Failures(guards.type, onFailure == null ? null : guards.checkOnFailure(onFailure));
+    var failures =
+        new Failures(guards.type, onFailure == null ? null : guards.checkOnFailure(onFailure));
     this.whileOpen = guards.whileOpen(target, failures::ofTarget);
     this.reportLateCall = failures::ofLateCall;
     this.afterClose = guards.afterClose(reportLateCall, failures.result);
@@ -57,7 +58,9 @@ final class Callback implements Deinit<MemorySegment> {
     stubs.giveBack(requireNonNull(stub), afterClose, reportLateCall);
   }
 
-  /** Reports one function's failed calls. It logs only the first of each kind, since C may not stop. */
+  /**
+   * Reports one function's failed calls. It logs only the first of each kind, since C may not stop.
+   */
   private static final class Failures {
     final @Nullable Object result;
     private final MethodType type;
@@ -74,7 +77,10 @@ final class Callback implements Deinit<MemorySegment> {
       try {
         Loan.record(failure);
         if (!hasFailed.getAndSet(true)) {
-          Log.write(Level.ERROR, "A function " + type + " failed when C called it. Only its first failure is logged.", failure);
+          Log.write(
+              Level.ERROR,
+              "A function " + type + " failed when C called it. Only its first failure is logged.",
+              failure);
         }
         Interrupts.restore(Interrupts.NONE, failure);
       } catch (VirtualMachineError noRoom) {
@@ -88,7 +94,8 @@ final class Callback implements Deinit<MemorySegment> {
         Log.write(
             Level.ERROR,
             "C called a function " + type + " that had been closed.",
-            new IllegalStateException("Keep a function open while C may call it: make it a parent of its caller."));
+            new IllegalStateException(
+                "Keep a function open while C may call it: make it a parent of its caller."));
       }
     }
   }

@@ -1,19 +1,18 @@
 package io.arc4j.offheap;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
+
 import io.arc4j.internal.Headroom;
+import java.lang.foreign.AddressLayout;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
-import java.util.concurrent.ConcurrentHashMap;
-
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.util.Objects.requireNonNull;
-
-import java.lang.foreign.AddressLayout;
 import java.lang.invoke.VolatileCallSite;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +27,8 @@ final class Stubs {
   // How many must close after a stub before it is used again. Until then a late call is harmless.
   private static final int QUARANTINE = 1000;
 
-  private static final ConcurrentMap<FunctionDescriptor, Stubs> BY_DESCRIPTOR = new ConcurrentHashMap<>();
+  private static final ConcurrentMap<FunctionDescriptor, Stubs> BY_DESCRIPTOR =
+      new ConcurrentHashMap<>();
 
   static final class Stub {
     final MemorySegment address;
@@ -103,10 +103,16 @@ final class Stubs {
     return stub;
   }
 
-  /** The JDK checks a pointer's alignment before any guard runs, and ends the JVM if it is wrong. */
+  /**
+   * The JDK checks a pointer's alignment before any guard runs, and ends the JVM if it is wrong.
+   */
   private static FunctionDescriptor withUnalignedArguments(FunctionDescriptor descriptor) {
-    MemoryLayout[] arguments = descriptor.argumentLayouts().stream().map(Stubs::unaligned).toArray(MemoryLayout[]::new);
-    return descriptor.returnLayout().map(result -> FunctionDescriptor.of(result, arguments)).orElseGet(() -> FunctionDescriptor.ofVoid(arguments));
+    MemoryLayout[] arguments =
+        descriptor.argumentLayouts().stream().map(Stubs::unaligned).toArray(MemoryLayout[]::new);
+    return descriptor
+        .returnLayout()
+        .map(result -> FunctionDescriptor.of(result, arguments))
+        .orElseGet(() -> FunctionDescriptor.ofVoid(arguments));
   }
 
   private static MemoryLayout unaligned(MemoryLayout argument) {

@@ -14,7 +14,6 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.function.LongConsumer;
@@ -96,6 +95,4 @@ final class Upcalls {
             FunctionDescriptor.ofVoid(ADDRESS),
             Arena.global());
   }
-
-
 }

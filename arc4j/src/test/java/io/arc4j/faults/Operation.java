@@ -1,9 +1,5 @@
 package io.arc4j.faults;
 
-import io.arc4j.offheap.Pointer;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.invoke.MethodHandles;
-
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
 
 import io.arc4j.AtomicStrong;
@@ -25,10 +21,13 @@ import io.arc4j.offheap.Block;
 import io.arc4j.offheap.NativeRef;
 import io.arc4j.offheap.NativeStack;
 import io.arc4j.offheap.OffHeap;
+import io.arc4j.offheap.Pointer;
 import io.arc4j.offheap.View;
 import java.io.InputStream;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -75,7 +74,7 @@ record Operation(String name, SetUp setUp) {
     asynchronous(all);
     offHeap(all);
     pools(all);
-pointers(all);
+    pointers(all);
     return all.operations;
   }
 
@@ -304,15 +303,24 @@ pointers(all);
   }
 
   private static void pointers(Builder all) {
-all.calls("Pointer.own", trial -> Map.entry(MemorySegment.ofAddress(8), trial.last()), both -> Pointer.own("thing", both.getKey(), _ -> {}, both.getValue()));
+    all.calls(
+        "Pointer.own",
+        trial -> Map.entry(MemorySegment.ofAddress(8), trial.last()),
+        both -> Pointer.own("thing", both.getKey(), _ -> {}, both.getValue()));
     all.calls("Pointer.use", Operation::pointer, pointer -> Pointer.use(pointer, _ -> null));
     all.closes("Strong.close, a pointer", Operation::pointer);
-    all.calls("Pointer.consume", Operation::pointer, pointer -> Pointer.consume(pointer, _ -> null));
-    all.calls("Pointer.toFunction", _ -> Map.entry(MethodHandles.zero(void.class), FunctionDescriptor.ofVoid()), both -> Pointer.toFunction(both.getKey(), both.getValue()));
-    all.closes("Strong.close, a function", _ -> Pointer.toFunction(MethodHandles.zero(void.class), FunctionDescriptor.ofVoid()));
-    }
+    all.calls(
+        "Pointer.consume", Operation::pointer, pointer -> Pointer.consume(pointer, _ -> null));
+    all.calls(
+        "Pointer.toFunction",
+        _ -> Map.entry(MethodHandles.zero(void.class), FunctionDescriptor.ofVoid()),
+        both -> Pointer.toFunction(both.getKey(), both.getValue()));
+    all.closes(
+        "Strong.close, a function",
+        _ -> Pointer.toFunction(MethodHandles.zero(void.class), FunctionDescriptor.ofVoid()));
+  }
 
-private static Strong<Pointer> pointer(Trial trial) {
+  private static Strong<Pointer> pointer(Trial trial) {
     try (Strong<Thing> parent = trial.last()) {
       return trial.later(Pointer.own("thing", MemorySegment.ofAddress(8), _ -> {}, parent));
     }

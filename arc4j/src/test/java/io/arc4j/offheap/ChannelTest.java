@@ -1,6 +1,16 @@
 package io.arc4j.offheap;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import io.arc4j.Logged;
+import io.arc4j.Scope;
 import io.arc4j.Strong;
+import io.arc4j.Threads;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -8,8 +18,19 @@ import java.lang.ref.WeakReference;
 import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.AsynchronousByteChannel;
+import java.nio.channels.AsynchronousCloseException;
+import java.nio.channels.AsynchronousFileChannel;
+import java.nio.channels.AsynchronousServerSocketChannel;
+import java.nio.channels.AsynchronousSocketChannel;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.CompletionHandler;
 import java.nio.channels.FileChannel;
+import java.nio.channels.NonWritableChannelException;
+import java.nio.channels.ReadPendingException;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,44 +48,8 @@ import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-
 import org.junit.jupiter.api.condition.EnabledForJreRange;
-import java.nio.channels.NonWritableChannelException;
-import java.nio.channels.ReadPendingException;
-
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.assertThatNullPointerException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
-
-import io.arc4j.Logged;
-import io.arc4j.ManualExecutor;
-import io.arc4j.Scope;
-import io.arc4j.Threads;
-import io.arc4j.ChildProcess;
-import java.lang.reflect.UndeclaredThrowableException;
-import java.nio.channels.AsynchronousByteChannel;
-import java.nio.channels.AsynchronousCloseException;
-import java.nio.channels.AsynchronousFileChannel;
-import java.nio.channels.AsynchronousServerSocketChannel;
-import java.nio.channels.AsynchronousSocketChannel;
-import java.nio.channels.ClosedChannelException;
-import java.nio.channels.CompletionHandler;
-import java.nio.channels.SocketChannel;
-import org.junit.jupiter.params.provider.ValueSource;
-
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
-import java.net.StandardSocketOptions;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Blocks on asynchronous channels: loopback sockets, and files. */
 class ChannelTest {
@@ -98,7 +83,8 @@ class ChannelTest {
     peer.close();
   }
 
-  private <R> CompletableFuture<R> withOnlyOwner(Strong<Block> block, Function<Strong<Block>, CompletableFuture<R>> start) {
+  private <R> CompletableFuture<R> withOnlyOwner(
+      Strong<Block> block, Function<Strong<Block>, CompletableFuture<R>> start) {
     try (block) {
       return start.apply(block);
     }
@@ -124,7 +110,10 @@ class ChannelTest {
   @Test
   void aWriteSendsAllOfABlockAndLetsItGoBeforeItsFutureCompletes() throws Exception {
     byte[] bytes = randomBytes(LARGE);
-    var usedAtTheEnd = withOnlyOwner(pool.copyOf(MemorySegment.ofArray(bytes)), block -> Block.write(socket, block)).thenApply(_ -> pool.usedBytes());
+    var usedAtTheEnd =
+        withOnlyOwner(
+                pool.copyOf(MemorySegment.ofArray(bytes)), block -> Block.write(socket, block))
+            .thenApply(_ -> pool.usedBytes());
     assertThat(pool.usedBytes()).isEqualTo(LARGE);
 
     assertThat(Arrays.equals(peer.socket().getInputStream().readNBytes(LARGE), bytes)).isTrue();
@@ -139,14 +128,20 @@ class ChannelTest {
 
     reset();
 
-    assertThat(write).failsWithin(FOR_EVER).withThrowableThat().withCauseInstanceOf(IOException.class);
-    assertThat(read.handle((count, failure) -> failure instanceof IOException || count == -1).get()).isTrue();
+    assertThat(write)
+        .failsWithin(FOR_EVER)
+        .withThrowableThat()
+        .withCauseInstanceOf(IOException.class);
+    assertThat(read.handle((count, failure) -> failure instanceof IOException || count == -1).get())
+        .isTrue();
   }
 
   @Test
   void aFailedWriteOfAMappedFileStillUnmapsIt() throws Exception {
     Path file = Files.write(directory.resolve("file"), new byte[LARGE]);
-    var write = withOnlyOwner(pool.map(file, FileChannel.MapMode.READ_ONLY), block -> Block.write(socket, block));
+    var write =
+        withOnlyOwner(
+            pool.map(file, FileChannel.MapMode.READ_ONLY), block -> Block.write(socket, block));
 
     reset();
 
@@ -170,7 +165,11 @@ class ChannelTest {
   @Test
   void everyFailureGoesToTheFuture() throws Exception {
     Strong<Block> block = scope.own(pool.allocate(8));
-    Strong<Block> readOnly = scope.own(pool.map(Files.writeString(directory.resolve("file"), "abc"), FileChannel.MapMode.READ_ONLY));
+    Strong<Block> readOnly =
+        scope.own(
+            pool.map(
+                Files.writeString(directory.resolve("file"), "abc"),
+                FileChannel.MapMode.READ_ONLY));
     var file = scope.own(AsynchronousFileChannel.open(directory.resolve("file"), READ));
     Strong<Block> closed = pool.allocate(8);
     closed.close();
@@ -194,23 +193,37 @@ class ChannelTest {
 
   @Test
   void aFileIsWrittenAndReadAtAPosition() throws Exception {
-    var file = scope.own(AsynchronousFileChannel.open(directory.resolve("file"), CREATE, READ, WRITE));
+    var file =
+        scope.own(AsynchronousFileChannel.open(directory.resolve("file"), CREATE, READ, WRITE));
     Strong<Block> into = scope.own(pool.allocate(8));
 
-    withOnlyOwner(pool.copyOf(MemorySegment.ofArray(new byte[] {1, 2, 3})), block -> Block.write(file, 2, block)).get();
+    withOnlyOwner(
+            pool.copyOf(MemorySegment.ofArray(new byte[] {1, 2, 3})),
+            block -> Block.write(file, 2, block))
+        .get();
     withOnlyOwner(pool.allocate(0), block -> Block.write(file, 0, block)).get();
 
     assertThat(Block.read(file, 1, into).get()).isEqualTo(4);
-    assertThat(View.<byte[], RuntimeException>use(into, bytes -> bytes.toArray(JAVA_BYTE))).startsWith(0, 1, 2, 3, 0);
+    assertThat(View.<byte[], RuntimeException>use(into, bytes -> bytes.toArray(JAVA_BYTE)))
+        .startsWith(0, 1, 2, 3, 0);
     assertThat(Block.read(file, 5, into).get()).isEqualTo(-1);
   }
 
   @Test
   void aReadThatTheChannelsExecutorDropsEndsOnceTheCollectorFindsThat() throws Exception {
     var executor =
-        new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>(), new ThreadPoolExecutor.DiscardPolicy());
+        new ThreadPoolExecutor(
+            1,
+            1,
+            0,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            new ThreadPoolExecutor.DiscardPolicy());
     executor.shutdown();
-    var file = scope.own(AsynchronousFileChannel.open(directory.resolve("file"), Set.of(CREATE, READ, WRITE), executor));
+    var file =
+        scope.own(
+            AsynchronousFileChannel.open(
+                directory.resolve("file"), Set.of(CREATE, READ, WRITE), executor));
 
     var read = withOnlyOwner(pool.allocate(8), block -> Block.read(file, 0, block));
     Threads.collectUntilDone(read);
@@ -235,7 +248,10 @@ class ChannelTest {
                   return null;
                 });
 
-    Threads.onSmallStack(() -> withOnlyOwner(pool.copyOf(MemorySegment.ofArray(bytes)), block -> Block.write(channel, block)).join());
+    Threads.onSmallStack(() ->
+        withOnlyOwner(
+                pool.copyOf(MemorySegment.ofArray(bytes)), block -> Block.write(channel, block))
+            .join());
 
     assertThat(written.toByteArray()).isEqualTo(bytes);
   }

@@ -1,7 +1,19 @@
 package io.arc4j.offheap;
 
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.arc4j.Logged;
 import io.arc4j.Owner;
+import io.arc4j.Scope;
 import io.arc4j.Strong;
+import io.arc4j.Threads;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -13,6 +25,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -23,33 +36,6 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.assertThatNullPointerException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
-
-import io.arc4j.Logged;
-import io.arc4j.ManualExecutor;
-import io.arc4j.Scope;
-import io.arc4j.Threads;
-import io.arc4j.ChildProcess;
-import java.lang.reflect.UndeclaredThrowableException;
-import java.nio.channels.AsynchronousByteChannel;
-import java.nio.channels.AsynchronousCloseException;
-import java.nio.channels.AsynchronousFileChannel;
-import java.nio.channels.AsynchronousServerSocketChannel;
-import java.nio.channels.AsynchronousSocketChannel;
-import java.nio.channels.ClosedChannelException;
-import java.nio.channels.CompletionHandler;
-import java.nio.channels.SocketChannel;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** C calls each function here through a downcall of its address. A fault would end the JVM. */
@@ -65,13 +51,17 @@ class FunctionTest {
     Owner.closeAll(logged, scope);
   }
 
-  private static MethodHandle handle(Callable<?> body, FunctionDescriptor descriptor) throws Exception {
+  private static MethodHandle handle(Callable<?> body, FunctionDescriptor descriptor)
+      throws Exception {
     MethodType type = descriptor.toMethodType();
-    MethodHandle call = MethodHandles.publicLookup().findVirtual(Callable.class, "call", MethodType.methodType(Object.class));
+    MethodHandle call =
+        MethodHandles.publicLookup()
+            .findVirtual(Callable.class, "call", MethodType.methodType(Object.class));
     return MethodHandles.dropArguments(call.bindTo(body), 0, type.parameterList()).asType(type);
   }
 
-  private Strong<Pointer> function(FunctionDescriptor descriptor, Object onFailure, Callable<?> body) throws Exception {
+  private Strong<Pointer> function(
+      FunctionDescriptor descriptor, Object onFailure, Callable<?> body) throws Exception {
     return scope.own(Pointer.toFunction(handle(body, descriptor), descriptor, onFailure));
   }
 
@@ -79,9 +69,12 @@ class FunctionTest {
     return MemorySegment.ofAddress(Pointer.use(function, MemorySegment::address));
   }
 
-  private static Object call(MemorySegment address, FunctionDescriptor descriptor, Object... arguments) {
+  private static Object call(
+      MemorySegment address, FunctionDescriptor descriptor, Object... arguments) {
     try {
-      return Linker.nativeLinker().downcallHandle(address, descriptor).invokeWithArguments(arguments);
+      return Linker.nativeLinker()
+          .downcallHandle(address, descriptor)
+          .invokeWithArguments(arguments);
     } catch (Throwable e) {
       throw new AssertionError(e);
     }
@@ -97,11 +90,17 @@ class FunctionTest {
   void qsortSortsWithAJavaComparator() throws Throwable {
     Linker linker = Linker.nativeLinker();
     MethodHandle qsort =
-        linker.downcallHandle(linker.defaultLookup().find("qsort").orElseThrow(), FunctionDescriptor.ofVoid(ADDRESS, JAVA_LONG, JAVA_LONG, ADDRESS));
-    Comparator<MemorySegment> order = Comparator.comparing(each -> each.reinterpret(8).get(JAVA_LONG, 0));
+        linker.downcallHandle(
+            linker.defaultLookup().find("qsort").orElseThrow(),
+            FunctionDescriptor.ofVoid(ADDRESS, JAVA_LONG, JAVA_LONG, ADDRESS));
+    Comparator<MemorySegment> order =
+        Comparator.comparing(each -> each.reinterpret(8).get(JAVA_LONG, 0));
     MethodHandle compare =
         MethodHandles.publicLookup()
-            .findVirtual(Comparator.class, "compare", MethodType.methodType(int.class, Object.class, Object.class))
+            .findVirtual(
+                Comparator.class,
+                "compare",
+                MethodType.methodType(int.class, Object.class, Object.class))
             .bindTo(order)
             .asType(MethodType.methodType(int.class, MemorySegment.class, MemorySegment.class));
     MemorySegment longs = Arena.ofAuto().allocateFrom(JAVA_LONG, 3, 1, 2);
@@ -118,11 +117,14 @@ class FunctionTest {
     List<Object> results = new ArrayList<>();
 
     for (int i = 0; i < 2; i++) {
-      assertThatThrownBy(() -> Pointer.run(function, address -> {
-                        results.add(call(address, GIVES_INT));
-                        assertThat(logged.failures()).as("at once").containsExactly(failure);
-                        results.add(call(address, GIVES_INT));
-                      }))
+      assertThatThrownBy(() ->
+              Pointer.run(
+                  function,
+                  address -> {
+                    results.add(call(address, GIVES_INT));
+                    assertThat(logged.failures()).as("at once").containsExactly(failure);
+                    results.add(call(address, GIVES_INT));
+                  }))
           .isSameAs(failure)
           .hasNoSuppressedExceptions();
     }
@@ -137,7 +139,8 @@ class FunctionTest {
     Strong<String> result = Strong.of("result", _ -> {});
 
     assertThatExceptionOfType(UndeclaredThrowableException.class)
-        .isThrownBy(() -> Pointer.use(function, address -> call(address, GIVES_INT).equals(-1) ? result : null))
+        .isThrownBy(() ->
+            Pointer.use(function, address -> call(address, GIVES_INT).equals(-1) ? result : null))
         .withCause(failure);
 
     assertThat(result.isOpen()).isFalse();
@@ -149,10 +152,13 @@ class FunctionTest {
     var effect = new IOException();
     MemorySegment address = addressOf(function(GIVES_INT, -1, throwing(cause)));
 
-    assertThatThrownBy(() -> Pointer.consume(Pointer.own("thing", address, _ -> {}), _ -> {
-                      var _ = call(address, GIVES_INT);
-                      throw effect;
-                    }))
+    assertThatThrownBy(() ->
+            Pointer.consume(
+                Pointer.own("thing", address, _ -> {}),
+                _ -> {
+                  var _ = call(address, GIVES_INT);
+                  throw effect;
+                }))
         .isSameAs(cause)
         .hasSuppressedException(effect);
   }
@@ -167,12 +173,16 @@ class FunctionTest {
     assertThat(call(bare, GIVES_INT)).as("with no loan").isEqualTo(-1);
     Pointer.run(failsOutside, _ -> Threads.onAnotherThread(() -> call(bare, GIVES_INT)));
 
-    assertThatThrownBy(() -> Pointer.run(failsOutside, address -> {
-                      var _ = call(address, GIVES_INT);
-                      Pointer.run(failsInside, _ -> {});
-                      Threads.onAnotherThread(() -> Pointer.run(failsInside, _ -> {}));
-                      assertThatThrownBy(() -> Pointer.use(failsInside, it -> call(it, GIVES_INT))).isSameAs(inner);
-                    }))
+    assertThatThrownBy(() ->
+            Pointer.run(
+                failsOutside,
+                address -> {
+                  var _ = call(address, GIVES_INT);
+                  Pointer.run(failsInside, _ -> {});
+                  Threads.onAnotherThread(() -> Pointer.run(failsInside, _ -> {}));
+                  assertThatThrownBy(() -> Pointer.use(failsInside, it -> call(it, GIVES_INT)))
+                      .isSameAs(inner);
+                }))
         .isSameAs(outer)
         .hasNoSuppressedExceptions();
 
@@ -182,7 +192,11 @@ class FunctionTest {
   @Test
   void aFunctionMayCloseItselfAndALateCallGetsOnFailureAndIsLoggedOnce() throws Exception {
     var self = new AtomicReference<Strong<Pointer>>();
-    self.set(function(GIVES_INT, -1, () -> {
+    self.set(
+        function(
+            GIVES_INT,
+            -1,
+            () -> {
               self.get().close();
               return 7;
             }));
@@ -190,7 +204,9 @@ class FunctionTest {
 
     assertThat(call(address, GIVES_INT)).isEqualTo(7);
     System.gc();
-    Pointer.run(function(GIVES_INT, 0, () -> 0), _ -> {
+    Pointer.run(
+        function(GIVES_INT, 0, () -> 0),
+        _ -> {
           assertThat(call(address, GIVES_INT)).isEqualTo(-1);
           assertThat(call(address, GIVES_INT)).isEqualTo(-1);
         });
@@ -203,9 +219,11 @@ class FunctionTest {
     var descriptor = FunctionDescriptor.ofVoid(JAVA_LONG);
     var failure = new IllegalStateException();
     MemorySegment address;
-    try (Strong<Pointer> function = Pointer.toFunction(handle(throwing(failure), descriptor), descriptor)) {
+    try (Strong<Pointer> function =
+        Pointer.toFunction(handle(throwing(failure), descriptor), descriptor)) {
       address = addressOf(function);
-      assertThatThrownBy(() -> Pointer.use(function, it -> call(it, descriptor, 1L))).isSameAs(failure);
+      assertThatThrownBy(() -> Pointer.use(function, it -> call(it, descriptor, 1L)))
+          .isSameAs(failure);
     }
 
     assertThat(call(address, descriptor, 1L)).isNull();
@@ -217,7 +235,8 @@ class FunctionTest {
     var descriptor = FunctionDescriptor.of(JAVA_INT.withName("of this test alone"));
     List<MemorySegment> addresses = new ArrayList<>();
     for (int i = 0; i < 1100; i++) {
-      try (Strong<Pointer> function = Pointer.toFunction(MethodHandles.constant(int.class, i), descriptor, -1)) {
+      try (Strong<Pointer> function =
+          Pointer.toFunction(MethodHandles.constant(int.class, i), descriptor, -1)) {
         addresses.add(addressOf(function));
         assertThat(i % 100 != 1 || call(addresses.getLast(), descriptor).equals(i)).isTrue();
       }
@@ -248,17 +267,23 @@ class FunctionTest {
     for (MemorySegment bad : Arrays.asList(null, dead, MemorySegment.ofArray(new byte[1]))) {
       Strong<Pointer> function = function(descriptor, fallback, () -> bad);
 
-      assertThatThrownBy(() -> Pointer.run(function, address -> assertThat(call(address, descriptor)).isEqualTo(fallback)))
+      assertThatThrownBy(() ->
+              Pointer.run(
+                  function, address -> assertThat(call(address, descriptor)).isEqualTo(fallback)))
           .hasMessageStartingWith("C cannot be given")
           .hasNoSuppressedExceptions();
     }
-    assertThat(call(addressOf(function(descriptor, fallback, () -> MemorySegment.NULL)), descriptor)).isEqualTo(MemorySegment.NULL);
+    assertThat(
+            call(addressOf(function(descriptor, fallback, () -> MemorySegment.NULL)), descriptor))
+        .isEqualTo(MemorySegment.NULL);
   }
 
   @ParameterizedTest
   @ValueSource(ints = {1, 3, 4, 20}) // In one register, in two, and in memory.
   void aStructGoesByValueAndOneThatIsTooSmallIsAFailure(int ints) throws Exception {
-    var descriptor = FunctionDescriptor.of(MemoryLayout.structLayout(MemoryLayout.sequenceLayout(ints, JAVA_INT)));
+    var descriptor =
+        FunctionDescriptor.of(
+            MemoryLayout.structLayout(MemoryLayout.sequenceLayout(ints, JAVA_INT)));
     Arena arena = Arena.ofAuto();
     MemorySegment fallback = arena.allocate(JAVA_INT, ints).fill((byte) -1);
     MemorySegment larger = arena.allocate(JAVA_INT, ints + 1).fill((byte) 1);
@@ -266,17 +291,22 @@ class FunctionTest {
     Strong<Pointer> bad = function(descriptor, fallback, () -> larger.asSlice(0, 4L * ints - 1));
     MemorySegment address = addressOf(good);
 
-    assertThat(((MemorySegment) call(address, descriptor, arena)).toArray(JAVA_BYTE)).hasSize(4 * ints).containsOnly(1);
+    assertThat(((MemorySegment) call(address, descriptor, arena)).toArray(JAVA_BYTE))
+        .hasSize(4 * ints)
+        .containsOnly(1);
     good.close();
     for (MemorySegment failing : List.of(address, addressOf(bad))) {
-      assertThat(((MemorySegment) call(failing, descriptor, arena)).toArray(JAVA_INT)).containsOnly(-1);
+      assertThat(((MemorySegment) call(failing, descriptor, arena)).toArray(JAVA_INT))
+          .containsOnly(-1);
     }
   }
 
   @Test
   void aMisalignedArgumentFailsInTheTargetAndNotInTheJdk() throws Exception {
     var descriptor = FunctionDescriptor.of(JAVA_INT, ADDRESS.withTargetLayout(JAVA_INT));
-    MethodHandle read = MethodHandles.insertArguments(JAVA_INT.varHandle().toMethodHandle(VarHandle.AccessMode.GET), 1, 0L);
+    MethodHandle read =
+        MethodHandles.insertArguments(
+            JAVA_INT.varHandle().toMethodHandle(VarHandle.AccessMode.GET), 1, 0L);
     MemorySegment address = addressOf(scope.own(Pointer.toFunction(read, descriptor, -1)));
     MemorySegment ints = Arena.ofAuto().allocateFrom(JAVA_INT, 7, 8);
 
@@ -290,7 +320,8 @@ class FunctionTest {
     recursion.set(() -> 1 + recursion.get().call());
     Strong<Pointer> function = function(GIVES_INT, -1, recursion.get());
 
-    assertThatExceptionOfType(StackOverflowError.class).isThrownBy(() -> Pointer.use(function, it -> call(it, GIVES_INT)));
+    assertThatExceptionOfType(StackOverflowError.class)
+        .isThrownBy(() -> Pointer.use(function, it -> call(it, GIVES_INT)));
   }
 
   @Test
@@ -302,12 +333,18 @@ class FunctionTest {
         Map.of(
             "the descriptor needs ()int", () -> Pointer.toFunction(givesNothing, GIVES_INT, 0),
             "Pass onFailure", () -> Pointer.toFunction(givesInt, GIVES_INT),
-            "takes no onFailure", () -> Pointer.toFunction(givesNothing, FunctionDescriptor.ofVoid(), 0),
-            "java.lang.Long, but the function returns int", () -> Pointer.toFunction(givesInt, GIVES_INT, 0L),
+            "takes no onFailure",
+                () -> Pointer.toFunction(givesNothing, FunctionDescriptor.ofVoid(), 0),
+            "java.lang.Long, but the function returns int",
+                () -> Pointer.toFunction(givesInt, GIVES_INT, 0L),
             "java.lang.Integer, but", () -> function(givesAddress, 0, () -> null),
-            "heap segment", () -> function(givesAddress, MemorySegment.ofArray(new int[1]), () -> null));
+            "heap segment",
+                () -> function(givesAddress, MemorySegment.ofArray(new int[1]), () -> null));
 
-    mistakes.forEach((words, mistake) -> assertThatIllegalArgumentException().isThrownBy(mistake::call).withMessageContaining(words));
+    mistakes.forEach((words, mistake) ->
+        assertThatIllegalArgumentException()
+            .isThrownBy(mistake::call)
+            .withMessageContaining(words));
 
     var givesLong = FunctionDescriptor.of(JAVA_LONG);
     assertThat(call(addressOf(function(givesLong, -1, () -> null)), givesLong)).isEqualTo(-1L);

@@ -1,10 +1,18 @@
 package io.arc4j.offheap;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.arc4j.Action;
 import io.arc4j.DeinitException;
 import io.arc4j.Owner;
 import io.arc4j.SharedMap;
 import io.arc4j.Strong;
+import io.arc4j.Threads;
 import io.arc4j.Weak;
 import io.arc4j.junit.LeakCheck;
 import io.arc4j.leaks.LeakTracker;
@@ -17,34 +25,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.assertThatNullPointerException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
-
-import io.arc4j.Logged;
-import io.arc4j.ManualExecutor;
-import io.arc4j.Scope;
-import io.arc4j.Threads;
-import io.arc4j.ChildProcess;
-import java.lang.reflect.UndeclaredThrowableException;
-import java.nio.channels.AsynchronousByteChannel;
-import java.nio.channels.AsynchronousCloseException;
-import java.nio.channels.AsynchronousFileChannel;
-import java.nio.channels.AsynchronousServerSocketChannel;
-import java.nio.channels.AsynchronousSocketChannel;
-import java.nio.channels.ClosedChannelException;
-import java.nio.channels.CompletionHandler;
-import java.nio.channels.SocketChannel;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The addresses here are never read, so they need no memory. The examples bind real libraries. */
 class PointerTest {
@@ -66,7 +46,9 @@ class PointerTest {
           lent.add(segment);
         };
 
-    try (Strong<Pointer> pointer = Pointer.own("thing", MemorySegment.ofAddress(8).reinterpret(24).asReadOnly(), borrower::run)) {
+    try (Strong<Pointer> pointer =
+        Pointer.own(
+            "thing", MemorySegment.ofAddress(8).reinterpret(24).asReadOnly(), borrower::run)) {
       Pointer.run(pointer, borrower);
       assertThat(pointer.get()).hasToString("Pointer[type=thing]");
     }
@@ -78,7 +60,9 @@ class PointerTest {
   void aCloseDuringALoanDestroysOnlyAfterIt() {
     Strong<Pointer> pointer = own("thing");
 
-    Pointer.run(pointer, _ -> {
+    Pointer.run(
+        pointer,
+        _ -> {
           pointer.close();
           events.add("still in the call");
         });
@@ -93,12 +77,16 @@ class PointerTest {
   void aHandleThatWrapsABorrowedPointerLendsOnlyWhileTheRealOneLives() {
     Strong<Pointer> real = own("thing");
     try (Strong<Pointer> wrapper = Strong.of(real.get(), _ -> {})) {
-      Pointer.run(wrapper, _ -> {
+      Pointer.run(
+          wrapper,
+          _ -> {
             real.close();
             assertThat(events).isEmpty();
           });
 
-      assertThatIllegalStateException().isThrownBy(() -> Pointer.use(wrapper, _ -> 0)).withMessageContaining("thing");
+      assertThatIllegalStateException()
+          .isThrownBy(() -> Pointer.use(wrapper, _ -> 0))
+          .withMessageContaining("thing");
     }
   }
 
@@ -121,12 +109,18 @@ class PointerTest {
     Strong<Pointer> child;
     try (Strong<Pointer> parent = own("parent")) {
       child =
-          Pointer.own("child", MemorySegment.ofAddress(8), _ -> {
+          Pointer.own(
+              "child",
+              MemorySegment.ofAddress(8),
+              _ -> {
                 throw new IOException();
-              }, parent);
+              },
+              parent);
     }
 
-    assertThatExceptionOfType(DeinitException.class).isThrownBy(child::close).withMessageContaining("child");
+    assertThatExceptionOfType(DeinitException.class)
+        .isThrownBy(child::close)
+        .withMessageContaining("child");
 
     assertThat(events).containsExactly("parent");
   }
@@ -173,9 +167,9 @@ class PointerTest {
     }
     Map.of("NULL", MemorySegment.NULL, "heap", MemorySegment.ofArray(new byte[1]), "closed", dead)
         .forEach((word, address) ->
-                assertThatIllegalArgumentException()
-                    .isThrownBy(() -> Pointer.own("thing", address, _ -> events.add("destroyed")))
-                    .withMessageContainingAll("thing", word));
+            assertThatIllegalArgumentException()
+                .isThrownBy(() -> Pointer.own("thing", address, _ -> events.add("destroyed")))
+                .withMessageContainingAll("thing", word));
 
     assertThat(events).isEmpty();
   }
@@ -185,9 +179,15 @@ class PointerTest {
     Strong<Pointer> closed = own("closed");
     closed.close();
     try (Strong<Pointer> parent = own("parent")) {
-      assertThatIllegalStateException().isThrownBy(() -> own("a", parent, closed)).withMessageContaining("Strong<closed>");
-      assertThatNullPointerException().isThrownBy(() -> own("b", parent, null)).withMessage("parent");
-      assertThatNullPointerException().isThrownBy(() -> own("c", (Strong<?>[]) null)).withMessage("parents");
+      assertThatIllegalStateException()
+          .isThrownBy(() -> own("a", parent, closed))
+          .withMessageContaining("Strong<closed>");
+      assertThatNullPointerException()
+          .isThrownBy(() -> own("b", parent, null))
+          .withMessage("parent");
+      assertThatNullPointerException()
+          .isThrownBy(() -> own("c", (Strong<?>[]) null))
+          .withMessage("parents");
       assertThatNullPointerException().isThrownBy(() -> own(null, parent)).withMessage("type");
     }
 
@@ -201,7 +201,9 @@ class PointerTest {
       pointer = Pointer.own("thing", arena.allocate(8), _ -> events.add("destroyed"));
     }
 
-    assertThatIllegalStateException().isThrownBy(() -> Pointer.use(pointer, _ -> 0)).withMessageContaining("arena");
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Pointer.use(pointer, _ -> 0))
+        .withMessageContaining("arena");
     assertThatIllegalStateException().isThrownBy(pointer::close);
     assertThat(events).isEmpty();
   }
@@ -215,7 +217,9 @@ class PointerTest {
     var freed = pointer.whenFreed();
     try (Weak<Pointer> weak = pointer.weak()) {
       long address =
-          Pointer.consume(pointer, segment -> {
+          Pointer.consume(
+              pointer,
+              segment -> {
                 assertThat(weak.load()).isNull();
                 events.add("consumed");
                 return segment.address();
@@ -232,11 +236,15 @@ class PointerTest {
   void aConsumingBodyThatThrowsHasStillTakenTheObject() {
     var failure = new IOException();
     try (Strong<Pointer> parent = own("parent")) {
-      assertThatThrownBy(() -> Pointer.consume(own("thing", parent), _ -> {
-                        throw failure;
-                      }))
+      assertThatThrownBy(() ->
+              Pointer.consume(
+                  own("thing", parent),
+                  _ -> {
+                    throw failure;
+                  }))
           .isSameAs(failure);
-      assertThatNullPointerException().isThrownBy(() -> Pointer.consume(own("untaken", parent), null));
+      assertThatNullPointerException()
+          .isThrownBy(() -> Pointer.consume(own("untaken", parent), null));
     }
 
     assertThat(events).containsExactly("untaken", "parent");
@@ -248,10 +256,14 @@ class PointerTest {
     Strong<Pointer> second = pointer.retain();
     Strong<Pointer> child = own("child", pointer);
 
-    assertThatIllegalStateException().isThrownBy(() -> Pointer.consume(second, _ -> 0)).withMessageContainingAll("thing", "another owner");
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Pointer.consume(second, _ -> 0))
+        .withMessageContainingAll("thing", "another owner");
     assertThat(second.isOpen()).isFalse();
     child.close();
-    Pointer.run(pointer, _ -> assertThatIllegalStateException().isThrownBy(() -> Pointer.consume(pointer, _ -> 0)));
+    Pointer.run(
+        pointer,
+        _ -> assertThatIllegalStateException().isThrownBy(() -> Pointer.consume(pointer, _ -> 0)));
 
     assertThat(events).containsExactly("child", "thing");
   }
@@ -260,8 +272,12 @@ class PointerTest {
   void aConsumedKeyOfASharedMapIsForgottenAndDoesNotWaitForItself() {
     var map = new SharedMap<Long, Pointer>();
 
-    var _ = Pointer.consume(map.acquire(8L, _ -> own("first")),
-            _ -> assertThatIllegalStateException().isThrownBy(() -> map.acquire(8L, _ -> own("never"))));
+    var _ =
+        Pointer.consume(
+            map.acquire(8L, _ -> own("first")),
+            _ ->
+                assertThatIllegalStateException()
+                    .isThrownBy(() -> map.acquire(8L, _ -> own("never"))));
 
     map.acquire(8L, _ -> own("second")).close();
     assertThat(events).containsExactly("second");
@@ -276,7 +292,9 @@ class PointerTest {
       try (Strong<Pointer> _ = own("sqlite3_backup\n", source, target)) {
         Owner.closeAll(source, target);
 
-        assertThat(tracker.report().toString()).contains("1 x Strong<sqlite3_backup\\u000a> from Pointer.own").doesNotContain("Pointer>");
+        assertThat(tracker.report().toString())
+            .contains("1 x Strong<sqlite3_backup\\u000a> from Pointer.own")
+            .doesNotContain("Pointer>");
         assertThat(tracker.holdersOf(target).toString()).contains("sqlite3_backup");
       }
     }

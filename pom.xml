@@ -31,6 +31,7 @@
     <errorprone.version>2.53.0</errorprone.version>
     <junit.version>5.14.5</junit.version>
     <caffeine.version>3.3.1</caffeine.version>
+    <h2.version>2.3.232</h2.version>
     <rocksdb.version>11.8.1</rocksdb.version>
     <netty.version>4.2.21.Final</netty.version>
     <arrow.version>19.0.0</arrow.version>

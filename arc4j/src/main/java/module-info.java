@@ -1,5 +1,6 @@
 /** Automatic reference counting: a shared resource is closed the moment its last owner lets go. */
 module io.arc4j {
+  requires static java.sql;
   requires static jdk.jfr;
   requires static org.jspecify;
 

@@ -21,7 +21,9 @@ public final class PointerRaces {
   @Outcome(id = "refused, consumed", expect = ACCEPTABLE, desc = "The consumer came first.")
   @State
   public static class UseAgainstConsume {
+    @SuppressWarnings("JdkObsolete") // Both actors use it.
     final StringBuffer ends = new StringBuffer();
+
     final Strong<Pointer> pointer =
         Pointer.own("thing", MemorySegment.ofAddress(8), _ -> ends.append("destroyed")).move();
 

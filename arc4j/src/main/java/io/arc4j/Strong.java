@@ -548,19 +548,33 @@ public final class Strong<T> extends AbstractOwner {
    *   <li>A call that returns the resource itself returns the wrapper, unless the caller asked for
    *       a type that the wrapper does not have, as {@code unwrap(VendorConnection.class)} does.
    *   <li>After close, {@code isClosed()} and {@code isOpen()} say so. Other calls throw {@link
-   *       java.io.IOException} where they may, and otherwise {@link IllegalStateException}.
+   *       java.io.IOException} or {@code SQLException} where they may, and otherwise {@link
+   *       IllegalStateException}.
    * </ul>
    *
-   * <p>Objects that the resource hands out are not wrapped: a statement's {@code getConnection()}
-   * is the real connection, and closing that closes it for every owner. So do methods that end the
-   * resource under another name, such as {@code abort} or {@code shutdown}.
+   * <p>For the following types, a wrapper that is the only owner behaves as the resource does, and
+   * one among several cannot end the resource for the others.
+   *
+   * <ul>
+   *   <li>Streams, readers, writers, channels and {@code WatchService}. If the value has no parent
+   *       and its deinit is its own {@code close()}, the last owner closes it at once, which wakes
+   *       a blocked call.
+   *   <li>{@code FileChannel} and the channel interfaces. A pending interrupt closes only this
+   *       wrapper. A scope's cancellation waits for a file's call to return. A lock is released
+   *       with the wrapper that took it.
+   *   <li>JDBC. Statements, results and metadata lead back to the wrapper, and close with it.
+   *       {@code abort} reaches the driver only from the only owner, and is otherwise a close.
+   *   <li>{@code ExecutorService} and {@code ScheduledExecutorService}. Shutting the wrapper down,
+   *       or waiting for it, concerns the tasks that came through it. It gives up its count once
+   *       they have ended.
+   * </ul>
    *
    * @param type an interface that the value implements, or whichever it is of {@code InputStream},
-   *     {@code OutputStream}, {@code Reader} and {@code Writer}
+   *     {@code OutputStream}, {@code Reader}, {@code Writer} and {@code FileChannel}
    * @param <I> the type of the wrapper
    * @return the wrapper
-   * @throws IllegalArgumentException if {@code type} is anything else, or is sealed, or is hidden
-   *     from this library by its module
+   * @throws IllegalArgumentException if {@code type} is anything else, or is one of {@code
+   *     java.util.stream}, or is sealed, or is hidden from this library by its module
    */
   public <I extends AutoCloseable> I as(Class<I> type) {
     requireNonNull(type, "type");

@@ -20,6 +20,7 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.spi.AbstractInterruptibleChannel;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -28,7 +29,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashSet;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -82,9 +83,9 @@ class DropInInterfaceTest {
       assertThat(owner.counts().strong()).isOne();
       assertThat(connection.isClosed()).isTrue();
       assertThat(real.isClosed()).isFalse();
-      assertThatIllegalStateException()
-          .isThrownBy(connection::createStatement)
-          .withMessageContainingAll("Connection<org.sqlite", "after close()");
+      assertThatThrownBy(connection::createStatement)
+          .isInstanceOf(SQLException.class)
+          .hasMessageContainingAll("Connection<org.sqlite", "after close()");
     }
     assertThat(real.isClosed()).isTrue();
   }
@@ -98,7 +99,7 @@ class DropInInterfaceTest {
       assertThat(rows.getInt(1)).isEqualTo(42);
       assertThatThrownBy(() -> connection.prepareStatement("not sql"))
           .isInstanceOf(SQLException.class);
-      assertThat(statement.getConnection()).as("handed out").isSameAs(real);
+      assertThat(statement.getConnection()).isSameAs(connection);
       assertThat(connection.unwrap(SQLiteConnection.class)).as("asked for by class").isSameAs(real);
     }
     assertThat(real.isClosed()).isTrue();
@@ -114,12 +115,12 @@ class DropInInterfaceTest {
   }
 
   @Test
-  void aStreamPipelineWorksThroughAGenericInterface() {
+  void aStreamIsRefusedSinceItCanBeUsedOnlyOnce() {
     var probe = new Probe();
-    Stream<String> real = Stream.of("a", "b").onClose(probe::close);
-    try (Stream<?> stream = soleDropIn(real, Stream.class)) {
-      assertThat(stream.equals(stream.sequential())).isTrue();
-      assertThat(stream.count()).isEqualTo(2);
+    try (Strong<IntStream> stream = Strong.of(IntStream.of(1).onClose(probe::close))) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> stream.as(IntStream.class))
+          .withMessageContainingAll("only once", "onClose");
     }
     probe.assertClosedOnce();
   }
@@ -326,8 +327,8 @@ class DropInInterfaceTest {
     try (Strong<FileChannel> channel = Strong.of(openChannel());
         Strong<Sealed> sealed = Strong.of(new Sealed.Only())) {
       assertThatIllegalArgumentException()
-          .isThrownBy(() -> channel.as(FileChannel.class))
-          .withMessageContainingAll("java.nio.channels.FileChannel", "is a class", "interface");
+          .isThrownBy(() -> channel.as(AbstractInterruptibleChannel.class))
+          .withMessageContainingAll("AbstractInterruptibleChannel", "is a class", "interface");
       assertThatIllegalArgumentException()
           .isThrownBy(() -> channel.as(Connection.class))
           .withMessageContainingAll("java.sql.Connection", "FileChannelImpl");

@@ -84,6 +84,7 @@ class LayersTest {
   void whatMayBeMissingAtRunTimeIsUsedByOnePackage() {
     assertThat(packagesThatUse("java.lang.foreign.")).allMatch(name -> name.contains(".offheap"));
     assertThat(packagesThatUse("jdk.jfr.")).containsExactly("io.arc4j.leaks.record");
+    assertThat(packagesThatUse("java.sql.")).containsExactly("io.arc4j.internal.dropin");
     assertThat(packagesThatUse("org.junit.")).isEmpty();
   }
 

@@ -138,8 +138,8 @@ final class Targets {
               new Row("no pool", "Allocation.Elsewhere.free:UNPOOLED:16384")),
           new Table(
               "A cache hit and its close",
-              new Row("Caffeine's `get`, with Netty's count", "Caching.netty"),
-              new Row("the same, with its upkeep on the reader's thread", "Caching.nettyOnOneCore"),
+              new Row("Caffeine's `get` on one core, with Netty's count", "Caching.nettyOnOneCore"),
+              new Row("the same, with its upkeep on a second core", "Caching.netty"),
               new Row("`OwningCache`", "Caching.owning", new Target(1.3))),
           new Table(
               "256 B for each short virtual thread",
@@ -192,6 +192,14 @@ final class Targets {
               "Call into C and back",
               new Row("a plain stub", "Pointers.callStub"),
               new Row("from `Pointer.toFunction`", "Pointers.callFunction", new Target(1.2))),
+          new Table(
+              "Read 4 KiB of a file",
+              new Row("a `FileChannel`", "DropIns.read:false"),
+              new Row("its drop-in", "DropIns.read:true", new Target(1.1))),
+          new Table(
+              "Read a JDBC row of two columns",
+              new Row("H2", "DropIns.row:false"),
+              new Row("through a drop-in, which should add at most 50 ns", "DropIns.row:true")),
           new Table(
               "Sum 1 MiB",
               new Row("a plain segment", "Views.sumPlain"),

@@ -4,6 +4,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,12 @@ public abstract class Cancellable {
 
   // The thread is inside a deinit that began after the cancellation. Only the thread touches this.
   boolean hidden;
+
+  // An interrupt is held back while `defers` says so. The lock guards both, and is held during an
+  // interrupt, so that none arrives after the thread has asked for that.
+  private final Object interruptLock = new Object();
+  private @Nullable BooleanSupplier defers;
+  private boolean isDeferred;
 
   /** Returns the one that this thread runs, if any. */
   public static @Nullable Cancellable current() {
@@ -71,10 +78,39 @@ public abstract class Cancellable {
    */
   public final void interrupt() {
     try {
-      thread.interrupt();
+      synchronized (interruptLock) {
+        isDeferred = defers != null && defers.getAsBoolean();
+        if (!isDeferred) {
+          thread.interrupt();
+        }
+      }
     } catch (RuntimeException | Error failure) {
       LockSupport.unpark(thread); // The interrupt has set the flag, but may not have come to this.
       Log.unclaimed(failure);
+    }
+  }
+
+  /**
+   * Holds back an interrupt that comes while a condition is true, as it would close a shared
+   * channel. Only the thread itself calls this.
+   *
+   * @return what to pass to {@link #restoreDeferral}
+   */
+  public final @Nullable BooleanSupplier deferInterruptWhile(BooleanSupplier condition) {
+    synchronized (interruptLock) {
+      BooleanSupplier outer = defers;
+      defers = outer == null ? condition : () -> outer.getAsBoolean() || condition.getAsBoolean();
+      return outer;
+    }
+  }
+
+  /** Ends the latest {@link #deferInterruptWhile}, and delivers an interrupt that it held back. */
+  public final void restoreDeferral(@Nullable BooleanSupplier outer) {
+    synchronized (interruptLock) {
+      defers = outer;
+      if (isDeferred) {
+        interrupt();
+      }
     }
   }
 

@@ -37,7 +37,7 @@ public final class Collected {
    * Runs a quick action once: when an object has been collected, or when the result is run. Keep
    * the result reachable from the action.
    */
-  static Runnable watch(Object object, Runnable action) {
+  public static Runnable watch(Object object, Runnable action) {
     Cleaner cleaner = shared.get();
     if (cleaner == null) {
       cleaner = startCleaner();
@@ -65,7 +65,7 @@ public final class Collected {
   }
 
   /** Runs work that may block, which the cleaner's one thread must not. */
-  static void runElsewhere(Runnable work) {
+  public static void runElsewhere(Runnable work) {
     WORKERS.execute(work);
   }
 

@@ -4,6 +4,9 @@ import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.util.Optional;
 import java.util.concurrent.ThreadFactory;
 
 /** Everything that differs between Java versions, as constants that the JIT folds. */
@@ -15,6 +18,8 @@ public final class Platform {
    * buffers.
    */
   public static final boolean TAKES_SHARED_BUFFERS = Runtime.version().feature() >= 25;
+
+  private static final boolean IS_22 = Runtime.version().feature() >= 22;
 
   private static final MethodHandle THREAD_ID;
   private static final MethodHandle NEW_WRONG_THREAD;
@@ -78,6 +83,25 @@ public final class Platform {
       return (long) THREAD_ID.invokeExact(thread);
     } catch (Throwable e) {
       throw Suppression.rethrow(e);
+    }
+  }
+
+  /**
+   * Makes an object of one of our classes that is compiled for Java 22, if this Java can load that.
+   */
+  public static <T> Optional<T> newFor22(Class<T> type, String className, Object argument) {
+    if (!IS_22) {
+      return Optional.empty();
+    }
+    try {
+      Constructor<?> constructor =
+          Class.forName(className).getDeclaredConstructor(argument.getClass());
+      constructor.setAccessible(true);
+      return Optional.of(type.cast(constructor.newInstance(argument)));
+    } catch (InvocationTargetException e) {
+      throw Suppression.rethrow(e.getTargetException());
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
     }
   }
 

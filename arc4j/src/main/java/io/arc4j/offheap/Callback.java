@@ -39,11 +39,11 @@ final class Callback implements Deinit<MemorySegment> {
               ? "The function has a result, so C needs one if it fails. Pass onFailure too."
               : "The function has no result, so it takes no onFailure.");
     }
-    var failures =
-        new Failures(guards.type, onFailure == null ? null : guards.checkOnFailure(onFailure));
-    this.whileOpen = guards.whileOpen(target, failures::ofTarget);
+    Object result = onFailure == null ? null : guards.checkOnFailure(onFailure);
+    var failures = new Failures(guards.type);
+    this.whileOpen = guards.whileOpen(target, failures::ofTarget, result);
     this.reportLateCall = failures::ofLateCall;
-    this.afterClose = guards.afterClose(reportLateCall, failures.result);
+    this.afterClose = guards.afterClose(reportLateCall, result);
   }
 
   /** Returns the address at which C can call the function. */
@@ -62,31 +62,23 @@ final class Callback implements Deinit<MemorySegment> {
    * Reports one function's failed calls. It logs only the first of each kind, since C may not stop.
    */
   private static final class Failures {
-    final @Nullable Object result;
     private final MethodType type;
     private final AtomicBoolean hasFailed = new AtomicBoolean();
     private final AtomicBoolean hasBeenLate = new AtomicBoolean();
 
-    Failures(MethodType type, @Nullable Object result) {
+    Failures(MethodType type) {
       this.type = type;
-      this.result = result;
     }
 
-    /** Returns what C gets. */
-    @Nullable Object ofTarget(Throwable failure) {
-      try {
-        Loan.record(failure);
-        if (!hasFailed.getAndSet(true)) {
-          Log.write(
-              Level.ERROR,
-              "A function " + type + " failed when C called it. Only its first failure is logged.",
-              failure);
-        }
-        Interrupts.restore(Interrupts.NONE, failure);
-      } catch (VirtualMachineError noRoom) {
-        // C must have its result all the same.
+    void ofTarget(Throwable failure) {
+      Loan.record(failure);
+      Interrupts.restore(Interrupts.NONE, failure);
+      if (!hasFailed.getAndSet(true)) {
+        Log.write(
+            Level.ERROR,
+            "A function " + type + " failed when C called it. Only its first failure is logged.",
+            failure);
       }
-      return result;
     }
 
     void ofLateCall() {

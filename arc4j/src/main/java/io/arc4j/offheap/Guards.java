@@ -1,7 +1,10 @@
 package io.arc4j.offheap;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.invoke.MethodHandles.catchException;
 import static java.lang.invoke.MethodHandles.dropArguments;
+import static java.lang.invoke.MethodHandles.filterArguments;
+import static java.lang.invoke.MethodHandles.insertArguments;
 import static java.lang.invoke.MethodType.methodType;
 import static java.util.Objects.requireNonNull;
 
@@ -15,7 +18,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * JDK's own handles, or it would keep the library's class loader, or a user's, from being
  * collected.
  */
+@SuppressWarnings("restricted")
 final class Guards {
   private static final MethodHandle CHECK =
       find(
@@ -33,69 +37,93 @@ final class Guards {
           Guards.class,
           "check",
           methodType(MemorySegment.class, MemorySegment.class));
+  private static final MethodHandle TO_SEGMENT =
+      find(
+          MethodHandles.lookup(),
+          Guards.class,
+          "toSegment",
+          methodType(MemorySegment.class, long.class, long.class));
+  private static final MethodHandle IGNORE =
+      MethodHandles.empty(methodType(void.class, Throwable.class));
 
+  /** The type of a user's target. */
   final MethodType type;
+
+  /**
+   * What the stub is linked as. It takes each pointer as a number, as every 64-bit ABI allows. The
+   * JDK would make its segment outside any guard, and that fails on a full heap or a misaligned
+   * pointer.
+   */
+  final FunctionDescriptor linkedAs;
+
   private final @Nullable MemoryLayout result;
 
-  // From a function and a failure, to what the one makes of the other.
-  private final MethodHandle recover;
+  // For each argument, what makes its segment, or null if it is no pointer.
+  private final @Nullable MethodHandle[] toSegments;
 
-  // From a weak reference to an action, a result and C's arguments, to that result.
+  // These two run something of ours, ignore its failure, and return a result. They take
+  // (Consumer, Object result, Throwable), and (Reference<Runnable>, Object result, C's arguments).
+  private final MethodHandle reportAndReturn;
   private final MethodHandle runAndReturn;
 
   Guards(FunctionDescriptor descriptor) {
     this.type = descriptor.toMethodType();
     this.result = descriptor.returnLayout().orElse(null);
-    this.recover =
-        findPublic(Function.class, "apply", methodType(Object.class, Object.class))
-            .asType(methodType(type.returnType(), Function.class, Throwable.class));
+    MemoryLayout[] arguments = descriptor.argumentLayouts().toArray(MemoryLayout[]::new);
+    this.toSegments = new MethodHandle[arguments.length];
+    for (int i = 0; i < arguments.length; i++) {
+      if (arguments[i] instanceof AddressLayout pointer) {
+        toSegments[i] =
+            insertArguments(
+                TO_SEGMENT, 0, this, pointer.targetLayout().map(MemoryLayout::byteSize).orElse(0L));
+        arguments[i] = JAVA_LONG;
+      }
+    }
+    this.linkedAs =
+        result == null
+            ? FunctionDescriptor.ofVoid(arguments)
+            : FunctionDescriptor.of(result, arguments);
+
+    MethodHandle give =
+        MethodHandles.identity(Object.class).asType(methodType(type.returnType(), Object.class));
+    MethodHandle report =
+        findPublic(Consumer.class, "accept", methodType(void.class, Object.class))
+            .asType(methodType(void.class, Consumer.class, Throwable.class));
+    this.reportAndReturn =
+        MethodHandles.foldArguments(
+            dropArguments(dropArguments(give, 0, Consumer.class), 2, Throwable.class),
+            dropArguments(catchException(report, Throwable.class, IGNORE), 1, Object.class));
 
     MethodHandle action =
         findPublic(Reference.class, "get", methodType(Object.class))
             .asType(methodType(Runnable.class, Reference.class));
     MethodHandle run =
-        MethodHandles.filterArguments(
-            findPublic(Runnable.class, "run", methodType(void.class)), 0, action);
-    MethodHandle ignore = MethodHandles.empty(methodType(void.class, Throwable.class));
-    MethodHandle give =
-        MethodHandles.identity(Object.class).asType(methodType(type.returnType(), Object.class));
+        filterArguments(findPublic(Runnable.class, "run", methodType(void.class)), 0, action);
     this.runAndReturn =
         MethodHandles.collectArguments(
-            dropArguments(give, 1, type.parameterList()),
+            dropArguments(give, 1, linkedAs.toMethodType().parameterList()),
             0,
-            catchException(run, Throwable.class, ignore));
+            catchException(run, Throwable.class, IGNORE));
   }
 
   /**
-   * Returns a handle that calls a target. If that fails, it gives what a function makes of the
-   * failure.
+   * Returns a handle that calls a target. If that fails, it reports the failure and gives a result.
    */
-  MethodHandle whileOpen(MethodHandle target, Function<Throwable, @Nullable Object> onFailure) {
-    MethodHandle checked =
-        type.returnType() == MemorySegment.class
-            ? MethodHandles.filterReturnValue(target, CHECK.bindTo(this))
-            : target;
-    return catchException(checked, Throwable.class, recover.bindTo(onFailure));
+  MethodHandle whileOpen(
+      MethodHandle target, Consumer<Throwable> report, @Nullable Object onFailure) {
+    MethodHandle call = filterArguments(target, 0, toSegments);
+    if (type.returnType() == MemorySegment.class) {
+      call = MethodHandles.filterReturnValue(call, CHECK.bindTo(this));
+    }
+    return catchException(
+        call, Throwable.class, insertArguments(reportAndReturn, 0, report, onFailure));
   }
 
   /**
    * Returns a handle that gives a result. First it runs an action, unless that has been collected.
    */
   MethodHandle afterClose(Runnable action, @Nullable Object result) {
-    return MethodHandles.insertArguments(runAndReturn, 0, new WeakReference<>(action), result);
-  }
-
-  /**
-   * Returns a handle that gives zeroes if another throws, as its own guard may for lack of stack.
-   */
-  MethodHandle orZero(MethodHandle handle) {
-    MethodHandle zero =
-        result == null || type.returnType().isPrimitive()
-            ? MethodHandles.zero(type.returnType())
-            : MethodHandles.constant(
-                MemorySegment.class,
-                result instanceof AddressLayout ? MemorySegment.NULL : newStruct(result));
-    return catchException(handle, Throwable.class, dropArguments(zero, 0, Throwable.class));
+    return insertArguments(runAndReturn, 0, new WeakReference<>(action), result);
   }
 
   /** Returns the same result, in a form that will stay valid. */
@@ -133,6 +161,12 @@ final class Guards {
               .formatted(given.byteSize(), copy.byteSize()));
     }
     return copy.copyFrom(given.asSlice(0, copy.byteSize()));
+  }
+
+  @SuppressWarnings("UnusedMethod") // Called through TO_SEGMENT.
+  private MemorySegment toSegment(long bytes, long address) {
+    MemorySegment pointer = MemorySegment.ofAddress(address);
+    return bytes == 0 ? pointer : pointer.reinterpret(bytes);
   }
 
   private static MemorySegment newStruct(MemoryLayout layout) {

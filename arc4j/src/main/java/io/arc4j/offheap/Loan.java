@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Lends a pointer's address, and carries a callback's failure past C's frames to that loan. */
+@SuppressWarnings("StaticAssignmentOfThrowable") // It is kept only until it can be thrown.
 final class Loan {
   /*
    * A loan could announce itself in a thread-local, but then each native call would pay for that.
@@ -25,6 +26,10 @@ final class Loan {
    * The first failure under the loan at some depth. C may repeat a call that fails, without end.
    */
   private record Failed(long depth, Throwable failure, @Nullable Failed outer) {}
+
+  // One failure that there was no heap or stack to record. Its thread's next loan to end throws it.
+  private static volatile @Nullable Thread strandedOn;
+  private static @Nullable Throwable stranded;
 
   private Loan() {}
 
@@ -48,23 +53,25 @@ final class Loan {
 
   /** Records a callback's failure for the innermost loan on this thread, if there is one. */
   static void record(Throwable failure) {
-    long depth = depth();
-    Failed known = INNERMOST.get();
-    if (depth > (known == null ? 0 : known.depth)) {
-      INNERMOST.set(new Failed(depth, failure, known));
-      RECORDS.incrementAndGet();
+    try {
+      long depth = depth();
+      Failed known = INNERMOST.get();
+      if (depth > (known == null ? 0 : known.depth)) {
+        INNERMOST.set(new Failed(depth, failure, known));
+        RECORDS.incrementAndGet();
+      }
+    } catch (VirtualMachineError noRoom) {
+      strand(failure);
     }
   }
 
   /** Returns the unchecked failure that has been recorded for the calling loan, if any. */
   private static @Nullable Throwable takeFailure(@Nullable Throwable later) {
-    Failed known = INNERMOST.get();
-    if (known == null || known.depth < depth()) {
+    Throwable failure =
+        Thread.currentThread().equals(strandedOn) ? takeStranded() : takeInnermost();
+    if (failure == null) {
       return null;
     }
-    INNERMOST.set(known.outer);
-    RECORDS.decrementAndGet();
-    Throwable failure = known.failure;
     return Suppression.first(
         Suppression.isUnchecked(failure)
             ? failure
@@ -72,11 +79,37 @@ final class Loan {
         later);
   }
 
+  private static @Nullable Throwable takeInnermost() {
+    Failed known = INNERMOST.get();
+    if (known == null || known.depth < depth()) {
+      return null;
+    }
+    INNERMOST.set(known.outer);
+    RECORDS.decrementAndGet();
+    return known.failure;
+  }
+
+  private static synchronized void strand(Throwable failure) {
+    if (strandedOn == null) {
+      stranded = failure;
+      strandedOn = Thread.currentThread();
+      RECORDS.incrementAndGet();
+    }
+  }
+
+  private static synchronized @Nullable Throwable takeStranded() {
+    Throwable failure = stranded;
+    stranded = null;
+    strandedOn = null;
+    RECORDS.decrementAndGet();
+    return failure;
+  }
+
   private static long depth() {
-    return StackWalker.getInstance()
+    return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
         .walk(frames ->
             frames
-                .filter(frame -> frame.getClassName().equals(Loan.class.getName()))
+                .filter(frame -> frame.getDeclaringClass() == Loan.class)
                 .filter(frame -> frame.getMethodName().equals("lend"))
                 .count());
   }

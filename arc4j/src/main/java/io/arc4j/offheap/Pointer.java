@@ -200,6 +200,9 @@ public final class Pointer {
    * calls it. A later call is logged once, and gets {@code onFailure}. But after 1,000 newer closes
    * it may reach another function of the same type, because the code is reused.
    *
+   * <p>No guard can run if C calls with the stack already full, as in an endless recursion through
+   * C. The JDK then ends the JVM.
+   *
    * @param target what C calls
    * @param descriptor the function's C type
    * @param onFailure a result of that type: a boxed primitive, or a segment

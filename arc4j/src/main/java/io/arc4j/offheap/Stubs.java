@@ -1,14 +1,11 @@
 package io.arc4j.offheap;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.Headroom;
-import java.lang.foreign.AddressLayout;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.VolatileCallSite;
@@ -45,7 +42,6 @@ final class Stubs {
   }
 
   final Guards guards;
-  private final FunctionDescriptor descriptor;
 
   // This object's monitor guards these.
   private @Nullable Stub oldestClosed;
@@ -54,7 +50,6 @@ final class Stubs {
 
   private Stubs(FunctionDescriptor descriptor) {
     this.guards = new Guards(descriptor);
-    this.descriptor = withUnalignedArguments(descriptor);
   }
 
   static Stubs of(FunctionDescriptor descriptor) {
@@ -72,8 +67,12 @@ final class Stubs {
     Stub stub = pollClosed();
     if (stub == null) {
       var site = new VolatileCallSite(target.type());
-      MethodHandle entry = guards.orZero(site.dynamicInvoker());
-      stub = new Stub(Linker.nativeLinker().upcallStub(entry, descriptor, Arena.global()), site);
+
+      stub =
+          new Stub(
+              Linker.nativeLinker()
+                  .upcallStub(site.dynamicInvoker(), guards.linkedAs, Arena.global()),
+              site);
     }
     stub.site.setTarget(target);
     return stub;
@@ -101,25 +100,5 @@ final class Stubs {
     stub.nextClosed = null;
     closed--;
     return stub;
-  }
-
-  /**
-   * The JDK checks a pointer's alignment before any guard runs, and ends the JVM if it is wrong.
-   */
-  private static FunctionDescriptor withUnalignedArguments(FunctionDescriptor descriptor) {
-    MemoryLayout[] arguments =
-        descriptor.argumentLayouts().stream().map(Stubs::unaligned).toArray(MemoryLayout[]::new);
-    return descriptor
-        .returnLayout()
-        .map(result -> FunctionDescriptor.of(result, arguments))
-        .orElseGet(() -> FunctionDescriptor.ofVoid(arguments));
-  }
-
-  private static MemoryLayout unaligned(MemoryLayout argument) {
-    if (argument instanceof AddressLayout pointer && pointer.targetLayout().isPresent()) {
-      long bytes = pointer.targetLayout().orElseThrow().byteSize();
-      return pointer.withTargetLayout(MemoryLayout.sequenceLayout(bytes, JAVA_BYTE));
-    }
-    return argument;
   }
 }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.arc4j.ChildProcess;
 import io.arc4j.Logged;
 import io.arc4j.Owner;
 import io.arc4j.Scope;
@@ -34,6 +35,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -94,7 +96,7 @@ class FunctionTest {
             linker.defaultLookup().find("qsort").orElseThrow(),
             FunctionDescriptor.ofVoid(ADDRESS, JAVA_LONG, JAVA_LONG, ADDRESS));
     Comparator<MemorySegment> order =
-        Comparator.comparing(each -> each.reinterpret(8).get(JAVA_LONG, 0));
+        Comparator.comparingLong(each -> each.reinterpret(8).get(JAVA_LONG, 0));
     MethodHandle compare =
         MethodHandles.publicLookup()
             .findVirtual(
@@ -248,10 +250,10 @@ class FunctionTest {
 
   @Test
   void aClosedFunctionKeepsNothingOfItsTarget() throws Exception {
-    var captured = new AtomicReference<>(new Object());
-    var gone = new WeakReference<>(captured.get());
+    List<Object> captured = new ArrayList<>(List.of(new Object()));
+    var gone = new WeakReference<>(captured.getFirst());
 
-    function(GIVES_INT, 0, captured.getAndSet(null)::hashCode).close();
+    function(GIVES_INT, 0, captured.removeFirst()::hashCode).close();
 
     assertThat(Threads.isCollected(gone)).isTrue();
   }
@@ -322,6 +324,51 @@ class FunctionTest {
 
     assertThatExceptionOfType(StackOverflowError.class)
         .isThrownBy(() -> Pointer.use(function, it -> call(it, GIVES_INT)));
+  }
+
+  @Test
+  @Tag("large")
+  void aFailureOnAFullHeapIsStillThrownAndCMayCallAgain() throws Exception {
+    List<String> options =
+        List.of(
+            "--enable-native-access=ALL-UNNAMED", "-Xmx24m", "-XX:+UseSerialGC", "-XX:-UseTLAB");
+
+    assertThat(ChildProcess.java(options, FullHeap.class))
+        .contains("C got [-1, -1], and the loan threw");
+  }
+
+  static final class FullHeap {
+    private static final FunctionDescriptor DESCRIPTOR = FunctionDescriptor.of(JAVA_INT, ADDRESS);
+    private static final MethodHandle CALL = Linker.nativeLinker().downcallHandle(DESCRIPTOR);
+    private static final int[] RESULTS = new int[2];
+    private static Object[] ballast;
+    private static boolean fills;
+
+    public static void main(String[] args) throws Throwable {
+      try (Strong<Pointer> function =
+          Pointer.toFunction(handle(FullHeap::fill, DESCRIPTOR), DESCRIPTOR, -1)) {
+        for (int i = 0; i < 300; i++) { // The JDK needs heap to link each step.
+          Pointer.run(function, FullHeap::callTwice);
+        }
+        fills = true;
+        Pointer.run(function, FullHeap::callTwice);
+      } catch (OutOfMemoryError expected) {
+        System.out.println("C got " + Arrays.toString(RESULTS) + ", and the loan threw");
+      }
+    }
+
+    private static void callTwice(MemorySegment function) throws Throwable {
+      RESULTS[0] = (int) CALL.invokeExact(function, MemorySegment.NULL);
+      RESULTS[1] = (int) CALL.invokeExact(function, MemorySegment.NULL);
+      ballast = null;
+    }
+
+    private static int fill() {
+      while (fills) {
+        ballast = new Object[] {ballast};
+      }
+      return 0;
+    }
   }
 
   @Test

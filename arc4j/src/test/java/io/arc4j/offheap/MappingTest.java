@@ -13,6 +13,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.arc4j.ChildProcess;
 import io.arc4j.Handoff;
+import io.arc4j.Owner;
 import io.arc4j.Strong;
 import io.arc4j.Unowned;
 import java.io.IOException;
@@ -85,6 +86,18 @@ class MappingTest {
         View view = View.confined(block)) {
       assertThat(view.segment().byteSize()).isZero();
       view.force();
+    }
+  }
+
+  @Test
+  void aDropInForAFileMapsAndTheMappingOutlivesIt() throws IOException {
+    try (Strong<FileChannel> file = Strong.of(FileChannel.open(file("abc")));
+        FileChannel dropIn = file.as(FileChannel.class);
+        Strong<Block> block = heap.map(dropIn, READ_ONLY, 1, 2)) {
+      Owner.closeAll(file, dropIn);
+
+      assertThat(View.<byte[], RuntimeException>use(block, bytes -> bytes.toArray(JAVA_BYTE)))
+          .containsExactly('b', 'c');
     }
   }
 

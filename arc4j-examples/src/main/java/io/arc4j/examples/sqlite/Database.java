@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class Database implements AutoCloseable {
   private static final int ERROR = 1;
 
-  final Strong<Pointer> connection;
+  private final Strong<Pointer> connection;
   private final AtomicReference<Runnable> commitHook;
 
   private Database(@Consumed Strong<Pointer> connection, AtomicReference<Runnable> commitHook) {
@@ -59,7 +59,10 @@ public final class Database implements AutoCloseable {
 
   public void execute(String sql) {
     try (Statement statement = prepare(sql)) {
-      var _ = statement.next();
+      String row;
+      do {
+        row = statement.next();
+      } while (row != null); // The commit comes with the last step.
     }
   }
 
@@ -88,9 +91,12 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  /** Starts to copy this database over another. */
-  public Backup backUpTo(Database target) {
-    return Backup.start(connection, target.connection);
+  /** Starts to copy this database over a file. */
+  public Backup backUpTo(String file) {
+    // Only the backup keeps this connection. SQLite crashes if anything else uses it meanwhile.
+    try (Database target = open(file)) {
+      return Backup.start(connection, target.connection);
+    }
   }
 
   @Override

@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.arc4j.examples.Abuse;
+import java.io.IOException;
 import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -71,7 +74,7 @@ class SqliteTest {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> db.prepare(""))
           .withMessageContaining("NULL as a sqlite3_stmt");
-      assertThatIllegalStateException().isThrownBy(() -> db.backUpTo(db));
+      assertThatIllegalStateException().isThrownBy(() -> db.backUpTo("/"));
       try (var blob = new Blob(2)) {
         assertThatIllegalStateException().isThrownBy(() -> hex.bind(9, blob));
         hex.bind(1, blob);
@@ -113,11 +116,10 @@ class SqliteTest {
 
   private static void closeTwice() throws Exception {
     Database db = open();
-    Database copy = open();
-    Backup backup = db.backUpTo(copy);
+    Backup backup = db.backUpTo(":memory:");
     backup.finish();
     assertThatIllegalStateException().isThrownBy(backup::finish);
-    for (AutoCloseable each : List.of(db.prepare("select 1"), new Blob(1), backup, db, copy)) {
+    for (AutoCloseable each : List.of(db.prepare("select 1"), new Blob(1), backup, db)) {
       each.close();
       each.close();
     }
@@ -144,22 +146,27 @@ class SqliteTest {
     }
   }
 
-  private static void closeTheParentsFirst() {
+  private static void closeTheParentsFirst() throws IOException {
+    Path copy = Files.createTempFile("backup", ".db");
     var commits = new AtomicInteger();
     Database source = open();
-    Database target = open();
+
     source.execute("create table t as select 7");
     source.onCommit(commits::incrementAndGet);
     try (Statement insert = source.prepare("insert into t values (8)");
-        Backup backup = source.backUpTo(target)) {
+        Backup backup = source.backUpTo(copy.toString())) {
       source.close();
-      target.close();
 
       assertThat(insert.next()).isNull();
       assertThat(backup.step(-1)).isFalse();
       backup.finish();
     }
     assertThat(commits).hasValue(1);
+    try (Database restored = Database.open(copy.toString())) {
+      assertThat(query(restored, "select count(*) from t")).isEqualTo("2");
+    } finally {
+      Files.delete(copy);
+    }
   }
 
   private static void throwFromCallbacks() {
@@ -175,7 +182,8 @@ class SqliteTest {
       db.onCommit(() -> {
         throw failure;
       });
-      assertThatThrownBy(() -> db.execute("insert into t values (1)")).isSameAs(failure);
+      assertThatThrownBy(() -> db.execute("insert into t values (1) returning n"))
+          .isSameAs(failure);
 
       assertThat(query(db, "select count(*) from t")).isEqualTo("0");
     }

@@ -9,20 +9,24 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.TypeVariable;
+import java.nio.file.ClosedWatchServiceException;
+import java.nio.file.WatchService;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a {@link DropIn} the shape of an interface. */
-final class DropInProxy implements InvocationHandler, DropIn.Shaped {
-  private final DropIn<?> owner;
-  private final Class<?> type;
+/**
+ * Gives a {@link DropIn} the shape of any interface. A subclass adds what one family of them needs.
+ */
+class DropInProxy implements InvocationHandler, DropIn.Shaped {
+  final DropIn<?> owner;
+  final Class<?> type;
 
-  private DropInProxy(DropIn<?> owner, Class<?> type) {
+  DropInProxy(DropIn<?> owner, Class<?> type) {
     this.owner = owner;
     this.type = type;
   }
 
-  static Object wrap(Class<?> type, DropIn<?> owner) {
+  final Object newProxy() {
     if (type.isSealed()) {
       throw DropIn.unsuitable(type, "it is sealed. Name an interface that is not.");
     }
@@ -35,7 +39,7 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
                 .formatted(hidden.getModule(), hidden.getPackageName()));
       }
     }
-    var handler = new DropInProxy(owner, type);
+
     // A proxy's loader must see all of its interfaces. JDBC's cannot see Owner, and ours cannot see
     // a plug-in's. If neither sees both, the library knows the wrapper by its handler.
     ClassLoader ours = Owner.class.getClassLoader();
@@ -45,7 +49,7 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
         !Owner.class.isAssignableFrom(type) && sees(loader, Owner.class)
             ? new Class<?>[] {type, Owner.class}
             : new Class<?>[] {type};
-    return Proxy.newProxyInstance(loader, interfaces, handler);
+    return Proxy.newProxyInstance(loader, interfaces, this);
   }
 
   private static boolean sees(@Nullable ClassLoader loader, Class<?> type) {
@@ -72,7 +76,7 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
       throws Throwable {
     if (is(method, "close")) {
       try {
-        owner.close();
+        close();
       } catch (DeinitException failure) {
         throw DropIn.<Throwable>unwrap(failure, thrown -> declares(method, thrown));
       }
@@ -87,20 +91,28 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
       };
     }
     return owner.<@Nullable Object, Throwable>call(
-        resource -> {
-          Object result = forward(resource, method, arguments);
-          return result == resource && canStandIn(proxy, resource, method, arguments)
-              ? proxy
-              : result;
-        },
+        resource -> call(proxy, resource, method, arguments),
         unused -> answerWhenClosed(method),
         thrown -> declares(method, thrown));
   }
 
-  private static @Nullable Object forward(Object resource, Method method, Object[] arguments)
+  /** Calls the resource, which is alive. Returns what the caller gets. */
+  @Nullable Object call(Object proxy, Object resource, Method method, Object[] arguments)
       throws Throwable {
     // For an interface that is not public. The proxy class keeps the Method, so this sticks.
     method.setAccessible(true);
+    return standIn(proxy, resource, method, arguments, forward(resource, method, arguments));
+  }
+
+  /** Returns a result, or the wrapper in its place if the resource has returned itself. */
+  @SuppressWarnings("ReferenceEquality")
+  static @Nullable Object standIn(
+      Object proxy, Object resource, Method method, Object[] arguments, @Nullable Object result) {
+    return result == resource && canStandIn(proxy, resource, method, arguments) ? proxy : result;
+  }
+
+  static @Nullable Object forward(Object resource, Method method, Object @Nullable [] arguments)
+      throws Throwable {
     try {
       return method.invoke(resource, arguments);
     } catch (InvocationTargetException e) {
@@ -108,9 +120,8 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
     }
   }
 
-  /** Whether the caller can take the wrapper where the resource returned itself. */
-  private static boolean canStandIn(
-      Object proxy, Object resource, Method method, Object[] arguments) {
+  /** Tells whether the caller can take a wrapper in place of the object that it wraps. */
+  static boolean canStandIn(Object proxy, Object resource, Method method, Object[] arguments) {
     // In `<T> T unwrap(Class<T> type)` it is an argument that says what the caller casts to.
     for (Object argument : arguments) {
       if (argument instanceof Class<?> wanted
@@ -123,7 +134,8 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
     return method.getReturnType().isInstance(proxy);
   }
 
-  private boolean answerWhenClosed(Method method) throws IOException {
+  /** Returns what a call gets once this owner is closed, or throws. */
+  @Nullable Object answerWhenClosed(Method method) throws Exception {
     boolean isQuestion =
         method.getReturnType() == boolean.class || method.getReturnType() == Boolean.class;
     if (isQuestion && (is(method, "isClosed") || is(method, "isOpen"))) {
@@ -132,11 +144,13 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
     if (declares(method, IOException.class)) {
       throw owner.closedIoException();
     }
-    throw owner.closedStateException();
+    throw WatchService.class.isAssignableFrom(type)
+        ? owner.withCloseSite(new ClosedWatchServiceException())
+        : owner.closedStateException();
   }
 
   /** An interface that inherits a method twice may throw only what both declarations allow. */
-  private boolean declares(Method called, Class<?> thrown) {
+  final boolean declares(Method called, Class<?> thrown) {
     return Arrays.stream(type.getMethods())
         .filter(method -> method.getName().equals(called.getName()))
         .filter(method -> Arrays.equals(method.getParameterTypes(), called.getParameterTypes()))
@@ -145,7 +159,7 @@ final class DropInProxy implements InvocationHandler, DropIn.Shaped {
                 .anyMatch(declared -> declared.isAssignableFrom(thrown)));
   }
 
-  private static boolean is(Method method, String name) {
+  static boolean is(Method method, String name) {
     return method.getParameterCount() == 0 && method.getName().equals(name);
   }
 }

@@ -1,7 +1,6 @@
 package io.arc4j.internal.dropin;
 
 import io.arc4j.Action;
-import io.arc4j.DeinitException;
 import io.arc4j.Use;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,35 +12,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives a {@link DropIn} the shape of a stream class. Every method is forwarded, not only the
- * abstract ones, so that the resource's own overrides run, and in one call that keeps it alive.
+ * abstract ones, so that the resource's own overrides run, and in one call.
  */
 final class DropInStreams {
   private DropInStreams() {}
 
-  private static boolean isIo(Class<?> thrown) {
-    return IOException.class.isAssignableFrom(thrown);
-  }
-
-  private static <S, R extends @Nullable Object> R call(
-      DropIn<S> owner, Use<S, R, IOException> body) throws IOException {
-    return owner.<R, IOException>call(
-        body,
-        closed -> {
-          throw closed.closedIoException();
-        },
-        DropInStreams::isIo);
-  }
-
-  private static void close(DropIn<?> owner) throws IOException {
-    try {
-      owner.close();
-    } catch (DeinitException failure) {
-      throw DropIn.<IOException>unwrap(failure, DropInStreams::isIo);
-    }
-  }
-
   private static <S> void run(DropIn<S> owner, Action<S, IOException> body) throws IOException {
-    call(owner, withoutResult(body));
+    owner.callIo(withoutResult(body));
   }
 
   /** For the few methods that declare no {@link IOException}. */
@@ -69,37 +46,37 @@ final class DropInStreams {
 
     @Override
     public int read() throws IOException {
-      return call(owner, InputStream::read);
+      return owner.callIo(InputStream::read);
     }
 
     @Override
     public int read(byte[] bytes) throws IOException {
-      return call(owner, in -> in.read(bytes));
+      return owner.callIo(in -> in.read(bytes));
     }
 
     @Override
     public int read(byte[] bytes, int offset, int length) throws IOException {
-      return call(owner, in -> in.read(bytes, offset, length));
+      return owner.callIo(in -> in.read(bytes, offset, length));
     }
 
     @Override
     public byte[] readAllBytes() throws IOException {
-      return call(owner, InputStream::readAllBytes);
+      return owner.callIo(InputStream::readAllBytes);
     }
 
     @Override
     public byte[] readNBytes(int length) throws IOException {
-      return call(owner, in -> in.readNBytes(length));
+      return owner.callIo(in -> in.readNBytes(length));
     }
 
     @Override
     public int readNBytes(byte[] bytes, int offset, int length) throws IOException {
-      return call(owner, in -> in.readNBytes(bytes, offset, length));
+      return owner.callIo(in -> in.readNBytes(bytes, offset, length));
     }
 
     @Override
     public long skip(long count) throws IOException {
-      return call(owner, in -> in.skip(count));
+      return owner.callIo(in -> in.skip(count));
     }
 
     @Override
@@ -109,12 +86,12 @@ final class DropInStreams {
 
     @Override
     public int available() throws IOException {
-      return call(owner, InputStream::available);
+      return owner.callIo(InputStream::available);
     }
 
     @Override
     public long transferTo(OutputStream out) throws IOException {
-      return call(owner, in -> in.transferTo(out));
+      return owner.callIo(in -> in.transferTo(out));
     }
 
     @Override
@@ -134,7 +111,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      DropInStreams.close(owner);
+      owner.closeIo(DropIn::flush);
     }
 
     @Override
@@ -177,7 +154,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      DropInStreams.close(owner);
+      owner.closeIo(DropIn::flush);
     }
 
     @Override
@@ -200,37 +177,37 @@ final class DropInStreams {
 
     @Override
     public int read() throws IOException {
-      return call(owner, Reader::read);
+      return owner.callIo(Reader::read);
     }
 
     @Override
     public int read(char[] chars) throws IOException {
-      return call(owner, in -> in.read(chars));
+      return owner.callIo(in -> in.read(chars));
     }
 
     @Override
     public int read(char[] chars, int offset, int length) throws IOException {
-      return call(owner, in -> in.read(chars, offset, length));
+      return owner.callIo(in -> in.read(chars, offset, length));
     }
 
     @Override
     public int read(CharBuffer target) throws IOException {
-      return call(owner, in -> in.read(target));
+      return owner.callIo(in -> in.read(target));
     }
 
     @Override
     public long skip(long count) throws IOException {
-      return call(owner, in -> in.skip(count));
+      return owner.callIo(in -> in.skip(count));
     }
 
     @Override
     public boolean ready() throws IOException {
-      return call(owner, Reader::ready);
+      return owner.callIo(Reader::ready);
     }
 
     @Override
     public long transferTo(Writer out) throws IOException {
-      return call(owner, in -> in.transferTo(out));
+      return owner.callIo(in -> in.transferTo(out));
     }
 
     @Override
@@ -250,7 +227,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      DropInStreams.close(owner);
+      owner.closeIo(DropIn::flush);
     }
 
     @Override
@@ -321,7 +298,7 @@ final class DropInStreams {
 
     @Override
     public void close() throws IOException {
-      DropInStreams.close(owner);
+      owner.closeIo(DropIn::flush);
     }
 
     @Override

@@ -189,7 +189,9 @@ final class DropInJdbc extends DropInProxy {
       this.proxy = Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, this);
     }
 
-    /** Each row of a result comes this way, so it is kept short enough to be inlined. */
+    /**
+     * Each row of a result comes this way, so it does without the lambdas of {@link DropIn#call}.
+     */
     @Override
     public @Nullable Object invoke(Object self, Method method, Object @Nullable [] arguments)
         throws Throwable {

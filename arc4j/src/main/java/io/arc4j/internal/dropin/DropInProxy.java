@@ -99,8 +99,7 @@ class DropInProxy implements InvocationHandler, DropIn.Shaped {
   /** Calls the resource, which is alive. Returns what the caller gets. */
   @Nullable Object call(Object proxy, Object resource, Method method, Object[] arguments)
       throws Throwable {
-    // For an interface that is not public. The proxy class keeps the Method, so this sticks.
-    method.setAccessible(true);
+
     return standIn(proxy, resource, method, arguments, forward(resource, method, arguments));
   }
 
@@ -113,6 +112,9 @@ class DropInProxy implements InvocationHandler, DropIn.Shaped {
 
   static @Nullable Object forward(Object resource, Method method, Object @Nullable [] arguments)
       throws Throwable {
+    // An interface that is not public needs this, and any other is called faster for it. The proxy
+    // class keeps the Method, so it sticks.
+    method.trySetAccessible();
     try {
       return method.invoke(resource, arguments);
     } catch (InvocationTargetException e) {

@@ -72,8 +72,9 @@ public final class DropIns {
     } else if (!type.isInterface()) {
       throw DropIn.unsuitable(
           type,
-          "it is a class, whose methods cannot all be forwarded. Name an interface that it implements, or"
-              + " InputStream, OutputStream, Reader, Writer or FileChannel. Otherwise pass a handle from retain().");
+          "it is a class, whose methods cannot all be forwarded. Name an interface that it"
+              + " implements, or InputStream, OutputStream, Reader, Writer or FileChannel."
+              + " Otherwise pass a handle from retain().");
     } else if (BaseStream.class.isAssignableFrom(type)) {
       throw DropIn.unsuitable(
           type,

@@ -54,7 +54,7 @@ public final class Pointer {
    *
    * @param type what messages and leak reports call the object, such as {@code "sqlite3_stmt"}
    * @param address the object. The segments that are lent later have this one's size.
-   * @param destroy runs once, at the last close, on a segment that is confined to that call
+   * @param destroy runs once, at the last close, on {@code address}
    * @param parents objects that must outlive this one. Each handle stays the caller's. They are
    *     retained now, and released after {@code destroy}, last first.
    * @return the object's first owner
@@ -112,7 +112,8 @@ public final class Pointer {
   public static <R extends @Nullable Object, X extends Throwable> R use(
       Strong<Pointer> pointer, Use<? super MemorySegment, ? extends R, X> body) throws X {
     requireNonNull(body, "body");
-    return Results.applyAndRelease(addCount(pointer).counts, held -> Loan.lend(held, body));
+    Use<Pointer, R, X> loan = held -> Loan.lend(held, body); // First, as it needs heap.
+return Results.applyAndRelease(addCount(pointer).counts, loan);
   }
 
   /**
@@ -223,10 +224,7 @@ public final class Pointer {
 
   /** Returns a segment that dies with the arena. The caller holds a count until then. */
   MemorySegment lend(Arena arena) {
-    if (!original.scope().isAlive()) {
-      throw new IllegalStateException(
-          this + " is in an arena that has been closed. Leave that to `destroy`.");
-    }
+    checkArena();
     MemorySegment lent = Libc.lend(original.address(), original.byteSize(), arena);
     return original.isReadOnly() ? lent.asReadOnly() : lent;
   }
@@ -239,13 +237,18 @@ public final class Pointer {
     Deinit<? super MemorySegment> step = destroy;
     destroy = null;
     if (step != null) {
-      try (Arena arena = Arena.ofConfined()) {
-        step.run(lend(arena));
-      }
+      checkArena();
+step.run(original); // Not a loan, which would need heap.
     }
   }
 
-  private void addParent(Strong<?> parent) {
+  private void checkArena() {
+if (!original.scope().isAlive()) {
+throw new IllegalStateException(this + " is in an arena that has been closed. Leave that to `destroy`.");
+}
+}
+
+private void addParent(Strong<?> parent) {
     do {
       var _ = parent.get(); // It throws if the handle is closed, as it must be if the try fails.
     } while (!counts.tryAddParent(Owners.get().objectOf(parent)));

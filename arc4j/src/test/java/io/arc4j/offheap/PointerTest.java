@@ -36,7 +36,7 @@ class PointerTest {
 
   @Test
   @SuppressWarnings("restricted")
-  void eachLoanAndTheDestroyGetAConfinedSegmentOfTheSameSizeThatThenDies() {
+  void aLoanGetsAConfinedSegmentOfTheSameSizeThatThenDies() {
     List<MemorySegment> lent = new ArrayList<>();
     Action<MemorySegment, RuntimeException> borrower =
         segment -> {
@@ -46,14 +46,14 @@ class PointerTest {
           lent.add(segment);
         };
 
-    try (Strong<Pointer> pointer =
-        Pointer.own(
-            "thing", MemorySegment.ofAddress(8).reinterpret(24).asReadOnly(), borrower::run)) {
+    MemorySegment address = MemorySegment.ofAddress(8).reinterpret(24).asReadOnly();
+
+try (Strong<Pointer> pointer = Pointer.own("thing", address, given -> assertThat(given).isSameAs(address))) {
       Pointer.run(pointer, borrower);
       assertThat(pointer.get()).hasToString("Pointer[type=thing]");
     }
 
-    assertThat(lent).hasSize(2).noneMatch(segment -> segment.scope().isAlive());
+    assertThat(lent).hasSize(1).noneMatch(segment -> segment.scope().isAlive());
   }
 
   @Test

@@ -1,5 +1,7 @@
 package io.arc4j.internal.count;
 
+import java.util.Arrays;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Deinit;
@@ -38,14 +40,15 @@ public final class Foreign<T> extends Managed<T> {
     if (!parent.tryIncrement()) {
       return false;
     }
-    requireNonNull(parents).held.add(parent);
+    Parents room = requireNonNull(parents);
+room.held[room.count++] = parent;
     return true;
   }
 
   /** Takes the executor of the first parent that has one. */
   public void inheritExecutor() {
     if (parents != null) {
-      for (ControlBlock<?> parent : parents.held) {
+      for (ControlBlock<?> parent : parents.list()) {
         Executor executor = executorForChildrenOf(parent);
         if (executor != null) {
           Plan.of(this).inherit(executor);
@@ -75,27 +78,32 @@ public final class Foreign<T> extends Managed<T> {
   @Override
   public List<? extends Counted> peekParents() {
     Parents known = parents;
-    return known == null ? List.of() : known.held;
+    return known == null ? List.of() : known.list();
   }
 
   /** Releases them last first. The list stays as it is, since a report may be reading it. */
   private static final class Parents extends Frame {
-    final List<ControlBlock<?>> held;
+    final ControlBlock<?>[] held;
+int count;
     private int released;
 
-    Parents(int count) {
-      this.held = new ArrayList<>(count);
-    }
+    Parents(int room) {
+this.held = new ControlBlock<?>[room];
+}
+
+List<ControlBlock<?>> list() {
+return Arrays.asList(held).subList(0, count);
+}
 
     @Override
     protected boolean advance() {
-      return released < held.size();
+      return released < count;
     }
 
     @Override
     protected @Nullable Step closePart() {
       released++;
-      ControlBlock<?> parent = held.get(held.size() - released);
+      ControlBlock<?> parent = held[count - released];
       return parent.decrement() ? parent : null;
     }
   }

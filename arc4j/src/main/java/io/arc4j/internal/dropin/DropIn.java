@@ -51,7 +51,7 @@ public final class DropIn<T> {
   final ControlBlock<T> object;
   private final Class<?> shape;
   private final @Nullable Trace trace;
-  private final boolean deinitIsClose;
+  final boolean deinitIsClose;
 
   // True if a call does not keep the resource alive. The last close then ends it under that call,
   // which is how a blocked read is woken. Streams and channels are made to allow that.

@@ -1,5 +1,13 @@
 package io.arc4j.internal.dropin;
 
+import java.util.concurrent.Future;
+
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.RunnableFuture;
+import org.jspecify.annotations.Nullable;
+
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.Interrupts;
@@ -34,9 +42,22 @@ class DropInExecutor<E extends ExecutorService> extends AbstractExecutorService
 
   @Override
   public final void execute(Runnable work) {
-    submissions.submit(
-        submissions.new Task(requireNonNull(work), /* repeats= */ false), Executor::execute);
-  }
+    Submissions<E>.Task task = submissions.new Task(requireNonNull(work), /* repeats= */ false);
+submissions.submit(task, Executor::execute);
+if (work instanceof Submitted<?> future) {
+future.whenDone(task::withdraw); // Nobody must wait for the turn of a task that is cancelled.
+}
+}
+
+@Override
+protected final <V> RunnableFuture<V> newTaskFor(Callable<V> work) {
+return new Submitted<>(work);
+}
+
+@Override
+protected final <V> RunnableFuture<V> newTaskFor(Runnable work, V result) {
+return new Submitted<>(Executors.callable(work, result));
+}
 
   @Override
   public void shutdown() {
@@ -45,14 +66,8 @@ class DropInExecutor<E extends ExecutorService> extends AbstractExecutorService
 
   @Override
   public final List<Runnable> shutdownNow() {
-    List<Runnable> unstarted = new ArrayList<>();
-    for (Submissions<E>.Task task : submissions.shutDownNow()) {
-      unstarted.add(task.work);
-      withdraw(task);
-    }
-    submissions.terminateIfIdle();
-    return unstarted;
-  }
+    return stop(endsItsFutures(owner.object.peekValue()));
+}
 
   @Override
   public final boolean isShutdown() {
@@ -83,7 +98,8 @@ class DropInExecutor<E extends ExecutorService> extends AbstractExecutorService
         var unused = awaitTermination(1, TimeUnit.DAYS);
       } catch (InterruptedException e) {
         interruption = e;
-        var unused = shutdownNow();
+        submissions.hurry();
+var unused = stop(/* cancelsFutures= */ true);
       }
     }
     Interrupts.restore(Interrupts.NONE, interruption);
@@ -98,5 +114,25 @@ class DropInExecutor<E extends ExecutorService> extends AbstractExecutorService
   /** Ends a task that has not started, and that shutdownNow() returns. */
   void withdraw(Submissions<E>.Task task) {
     task.withdraw();
-  }
+}
+
+/** Stops this owner's tasks. Returns those that have not started, and are not cancelled. */
+private List<Runnable> stop(boolean cancelsFutures) {
+List<Runnable> unstarted = new ArrayList<>();
+for (Submissions<E>.Task task : submissions.shutDownNow()) {
+if (cancelsFutures && task.work instanceof Future) {
+task.cancelFuture();
+} else {
+unstarted.add(task.work);
+}
+withdraw(task);
+}
+submissions.terminateIfIdle();
+return unstarted;
+}
+
+/** The shutdownNow() of these two of the JDK's leaves no future waiting, and callers rely on that. */
+private static boolean endsItsFutures(@Nullable ExecutorService real) {
+return real instanceof ForkJoinPool || (real != null && real.getClass().getName().equals("java.util.concurrent.ThreadPerTaskExecutor"));
+}
 }

@@ -104,8 +104,8 @@ final class DropInJdbc extends DropInProxy {
   private void abort(Object resource, Method method, Object[] arguments) throws Throwable {
     if (owner.isOnlyOwner()) {
       forward(resource, method, arguments);
-      open.clear(); // They end with the connection, and closing one could wait for a call that is
-      // stuck.
+      // They end with the connection, and closing one could wait for a call that is stuck.
+open.clear();
     }
     try {
       close();
@@ -135,8 +135,8 @@ final class DropInJdbc extends DropInProxy {
           ? origin.root
           : result;
     }
-    var part = new Part(origin, wanted, result);
-    if (AutoCloseable.class.isAssignableFrom(wanted)
+    var part = new Part(origin, wanted, result, /* isOthers= */ is(method, "getStatement"));
+if (!part.isOthers && AutoCloseable.class.isAssignableFrom(wanted)
         && (origin.isRoot() || origin.maker instanceof DatabaseMetaData)) {
       keep(part);
     }
@@ -180,10 +180,15 @@ final class DropInJdbc extends DropInProxy {
     private final Object real;
     final Object proxy;
 
+// A statement that this owner did not make, and has reached from a result. Others may need it, so
+// its close closes only that result.
+final boolean isOthers;
+
     // The result that this gave last, so that asking again gives the same wrapper.
     private volatile @Nullable Part latest;
 
-    Part(Origin origin, Class<?> type, Object real) {
+    Part(Origin origin, Class<?> type, Object real, boolean isOthers) {
+this.isOthers = isOthers;
       this.origin = origin;
       this.real = real;
       this.proxy = Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, this);
@@ -197,7 +202,10 @@ final class DropInJdbc extends DropInProxy {
         throws Throwable {
       if (method.getDeclaringClass() == Object.class) {
         return answerAsAnObject(method, arguments);
-      } else if (owner.enter() == null) {
+      } else if (isOthers && is(method, "close")) {
+((ResultSet) origin.maker).close();
+return null;
+} else if (owner.enter() == null) {
         return answerWhenClosed(method);
       }
       Object result;

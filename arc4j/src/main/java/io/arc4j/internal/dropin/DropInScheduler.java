@@ -61,8 +61,8 @@ final class DropInScheduler extends DropInExecutor<ScheduledExecutorService>
   @Override
   void withdraw(Submissions<ScheduledExecutorService>.Task task) {
     if (task.work instanceof Scheduled<?> scheduled) {
-      scheduled
-          .cancelTimer(); // First, or the real executor's close would wait for its time to come.
+      // First, or the real executor's close would wait for its time to come.
+scheduled.cancelTimer();
     }
     super.withdraw(task);
   }

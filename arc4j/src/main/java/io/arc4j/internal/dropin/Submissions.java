@@ -1,5 +1,7 @@
 package io.arc4j.internal.dropin;
 
+import java.util.concurrent.ExecutorService;
+
 import io.arc4j.internal.Background;
 import io.arc4j.internal.Collected;
 import io.arc4j.internal.Log;
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * The tasks that have come through one executor's drop-in and have not ended. Once it is shut down
  * and none is left, it gives up the drop-in's count.
  */
-final class Submissions<E> {
+final class Submissions<E extends ExecutorService> {
   /** One task. The monitor of the Submissions guards its fields. */
   final class Task {
     final Runnable work;
@@ -30,6 +32,8 @@ final class Submissions<E> {
     private final boolean repeats;
 
     private @Nullable Thread runner;
+// The thread that is passing it to the real executor, which may run it there and then.
+private @Nullable Thread submitter;
     private boolean isInterrupted;
     private boolean isWithdrawn;
     private @Nullable Runnable stopWatching;
@@ -61,8 +65,11 @@ final class Submissions<E> {
         work.run();
       } finally {
         if (endRun()) {
-          end(this);
-        }
+if (repeats) {
+cancelFuture();
+}
+end(this);
+}
       }
     }
 
@@ -86,19 +93,30 @@ final class Submissions<E> {
         }
       }
       Collected.runElsewhere(() -> {
-        if (work instanceof Future<?> future) {
-          future.cancel(/* mayInterruptIfRunning= */ false);
-        }
-        withdraw();
-      });
-    }
+cancelFuture();
+withdraw();
+});
+}
+
+void cancelFuture() {
+if (work instanceof Future<?> future) {
+future.cancel(/* mayInterruptIfRunning= */ false);
+}
+}
   }
 
   /**
    * What the real executor gets. Nothing else refers to it, so the collector shows if it is
    * dropped.
    */
-  private record Carrier(Submissions<?>.Task task) implements Runnable {
+  private record Carrier(Submissions<?>.Task task) implements Runnable, Comparable<Carrier> {
+/** A pool with a priority queue asks this. It fails as the work itself would. */
+@Override
+@SuppressWarnings("unchecked")
+public int compareTo(Carrier other) {
+return ((Comparable<Runnable>) task.work).compareTo(other.task.work);
+}
+
     @Override
     public void run() {
       try {
@@ -117,6 +135,8 @@ final class Submissions<E> {
   private boolean isShutDown;
   private boolean isEnding;
   private boolean hasCloser;
+private boolean isHurried;
+private @Nullable E closing; // The real executor, once its close has fallen to this owner.
   private @Nullable Throwable teardownFailure;
 
   Submissions(DropIn<E> owner) {
@@ -132,15 +152,20 @@ final class Submissions<E> {
         throw new RejectedExecutionException(owner.closedMessage());
       }
       task.stopWatching = Collected.watch(carrier, task::dropIfWaiting);
-      tasks.add(task);
+      task.submitter = Thread.currentThread();
+tasks.add(task);
       real = owner.object.ownedValue();
     }
     try {
       pass.accept(real, carrier);
     } catch (RuntimeException | Error refusal) {
       task.withdraw();
-      throw refusal;
-    }
+throw refusal;
+} finally {
+synchronized (this) {
+task.submitter = null;
+}
+}
   }
 
   synchronized boolean isShutDown() {
@@ -166,10 +191,10 @@ final class Submissions<E> {
     synchronized (this) {
       isShutDown = true;
       for (Task task : tasks) {
-        if (task.runner != null) {
-          task.isInterrupted = true;
-          task.runner.interrupt(); // Under the monitor, so that the thread is still in this task.
-        } else if (!task.isWithdrawn) {
+        if (task.runner != null && !task.runner.equals(task.submitter)) {
+task.isInterrupted = true;
+task.runner.interrupt(); // Under the monitor, so that the thread is still in this task.
+} else if (task.runner == null && !task.isWithdrawn) {
           waiting.add(task);
         }
         task.isWithdrawn = true;
@@ -191,7 +216,18 @@ final class Submissions<E> {
     hasCloser = true;
   }
 
-  synchronized @Nullable Throwable takeFailure() {
+  /**
+ * For a closer that has been interrupted. If the real executor's close falls to this owner, that too
+ * stops its tasks, as it would on the closer's own thread.
+ */
+void hurry() {
+synchronized (this) {
+isHurried = true;
+}
+stopIfHurried();
+}
+
+synchronized @Nullable Throwable takeFailure() {
     Throwable failure = teardownFailure;
     teardownFailure = null;
     return failure;
@@ -221,13 +257,28 @@ final class Submissions<E> {
       }
       isEnding = true;
     }
-    Step last = owner.release();
+    E real = owner.object.ownedValue();
+Step last = owner.release();
     if (last == null) {
       terminated.countDown();
-    } else {
-      Background.EXECUTOR.execute(() -> tearDown(last));
-    }
-  }
+    return;
+}
+synchronized (this) {
+closing = owner.deinitIsClose ? real : null;
+}
+stopIfHurried();
+Background.EXECUTOR.execute(() -> tearDown(last));
+}
+
+private void stopIfHurried() {
+E real;
+synchronized (this) {
+real = isHurried ? closing : null;
+}
+if (real != null) {
+var unused = real.shutdownNow();
+}
+}
 
   private void tearDown(Step last) {
     try {

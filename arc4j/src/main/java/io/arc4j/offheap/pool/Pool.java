@@ -92,8 +92,11 @@ public final class Pool {
     boolean mayCache = shape.isCached() && (most == ANY_REUSES || chunk.countReuse() <= most);
     if (!mayCache || !cache().tryGive(chunk, shape)) {
       giveUncached(chunk, mayCache);
-    }
-  }
+} else if (maxReuses == NO_REUSES) {
+// We cache a chunk and then read that; setLimit() writes it and then drains. So one of us sheds.
+drainAndShed();
+}
+}
 
   /** Counts memory from elsewhere against the limit. Returns false if there is no room. */
   public synchronized boolean tryCharge(long bytes) {
@@ -118,12 +121,9 @@ public final class Pool {
   public synchronized void setLimit(long bytes) {
     Headroom.require();
     heap.setLimit(bytes);
-    if (heap.isOverLimit()) {
-      publish();
-      drainCaches();
-    }
-    shed();
-  }
+    publish();
+drainAndShed();
+}
 
   /** Tells whether it holds more than it may keep with nothing taken. */
   public boolean isLarge() {
@@ -201,7 +201,15 @@ public final class Pool {
     }
   }
 
-  private void shed() {
+  private synchronized void drainAndShed() {
+Headroom.require();
+if (heap.isOverLimit()) {
+drainCaches();
+}
+shed();
+}
+
+private void shed() {
     try {
       heap.shed();
     } catch (OutOfMemoryError noRoom) {

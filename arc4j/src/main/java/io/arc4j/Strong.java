@@ -557,27 +557,30 @@ public final class Strong<T> extends AbstractOwner {
    *
    * <ul>
    *   <li>Streams, readers, writers, channels and {@code WatchService}. If the value has no parent
-   *       and was given no deinit, the last owner closes it at once, which wakes a blocked call. Register
-   *       paths with the {@code WatchService} from {@link #get}, as the JDK takes no other.
+   *       and was given no deinit, the last owner closes it at once, which wakes a blocked call.
+   *       Register paths with the {@code WatchService} from {@link #get}, as the JDK takes no
+   *       other.
    *   <li>{@code FileChannel} and the channel interfaces. A pending interrupt closes only this
    *       wrapper. A scope's cancellation waits for a file's call to return. A lock is released
    *       with the wrapper that took it.
-   *   <li>JDBC's {@code Connection}. Statements, results and metadata lead back to the wrapper, and close with it.
-   *       {@code abort} reaches the driver only from the only owner, and is otherwise a close.
+   *   <li>JDBC's {@code Connection}. Statements, results and metadata lead back to the wrapper, and
+   *       close with it. {@code abort} reaches the driver only from the only owner, and is
+   *       otherwise a close.
    *   <li>{@code ExecutorService} and {@code ScheduledExecutorService}. Shutting the wrapper down,
    *       or waiting for it, concerns the tasks that came through it. It gives up its count once
    *       they have ended.
    * </ul>
    *
-   * <p>One thing cannot be prevented. The JDK closes a channel, or a stream that is built on one, when
-   * it finds its thread interrupted. That ends it for every owner, except as said above.
+   * <p>One thing cannot be prevented. The JDK closes a channel, or a stream that is built on one,
+   * when it finds its thread interrupted. That ends it for every owner, except as said above.
    *
    * @param type an interface that the value implements, or whichever it is of {@code InputStream},
    *     {@code OutputStream}, {@code Reader}, {@code Writer} and {@code FileChannel}
    * @param <I> the type of the wrapper
    * @return the wrapper
    * @throws IllegalArgumentException if {@code type} is anything else, or is one of {@code
-   *     java.util.stream}, or is any other kind of executor, or is sealed, or is hidden from this library by its module
+   *     java.util.stream}, or is any other kind of executor, or is sealed, or is hidden from this
+   *     library by its module
    */
   public <I extends AutoCloseable> I as(Class<I> type) {
     requireNonNull(type, "type");

@@ -113,7 +113,7 @@ public final class Pointer {
       Strong<Pointer> pointer, Use<? super MemorySegment, ? extends R, X> body) throws X {
     requireNonNull(body, "body");
     Use<Pointer, R, X> loan = held -> Loan.lend(held, body); // First, as it needs heap.
-return Results.applyAndRelease(addCount(pointer).counts, loan);
+    return Results.applyAndRelease(addCount(pointer).counts, loan);
   }
 
   /**
@@ -238,17 +238,18 @@ return Results.applyAndRelease(addCount(pointer).counts, loan);
     destroy = null;
     if (step != null) {
       checkArena();
-step.run(original); // Not a loan, which would need heap.
+      step.run(original); // Not a loan, which would need heap.
     }
   }
 
   private void checkArena() {
-if (!original.scope().isAlive()) {
-throw new IllegalStateException(this + " is in an arena that has been closed. Leave that to `destroy`.");
-}
-}
+    if (!original.scope().isAlive()) {
+      throw new IllegalStateException(
+          this + " is in an arena that has been closed. Leave that to `destroy`.");
+    }
+  }
 
-private void addParent(Strong<?> parent) {
+  private void addParent(Strong<?> parent) {
     do {
       var _ = parent.get(); // It throws if the handle is closed, as it must be if the try fails.
     } while (!counts.tryAddParent(Owners.get().objectOf(parent)));

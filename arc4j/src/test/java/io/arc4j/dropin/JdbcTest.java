@@ -200,31 +200,30 @@ class JdbcTest {
     }
   }
 
-@Test
-void aDropInForAResultLeavesTheStatementToItsOwners() throws SQLException {
-  try (Connection db = connect("h2");
-      Statement statement = db.createStatement();
-      Strong<ResultSet> owner = Strong.of(statement.executeQuery("select 1"))) {
-    ResultSet rows = owner.as(ResultSet.class);
+  @Test
+  void aDropInForAResultLeavesTheStatementToItsOwners() throws SQLException {
+    try (Connection db = connect("h2");
+        Statement statement = db.createStatement();
+        Strong<ResultSet> owner = Strong.of(statement.executeQuery("select 1"))) {
+      ResultSet rows = owner.as(ResultSet.class);
 
-    rows.getStatement().close();
+      rows.getStatement().close();
 
-    assertThat(List.of(rows.isClosed(), statement.isClosed())).containsExactly(true, false);
-    assertThat(owner.get().next()).isTrue();
+      assertThat(List.of(rows.isClosed(), statement.isClosed())).containsExactly(true, false);
+      assertThat(owner.get().next()).isTrue();
+    }
   }
-}
 
-@Test
-void aStatementThatTheDriverKeepsForMetadataStaysOpen() throws SQLException {
-  try (Strong<Connection> owner = Strong.of(connect("sqlite"));
-      Connection first = owner.as(Connection.class);
-      Connection second = owner.as(Connection.class)) {
-    first.getMetaData().getTableTypes().getStatement().close();
+  @Test
+  void aStatementThatTheDriverKeepsForMetadataStaysOpen() throws SQLException {
+    try (Strong<Connection> owner = Strong.of(connect("sqlite"));
+        Connection first = owner.as(Connection.class);
+        Connection second = owner.as(Connection.class)) {
+      first.getMetaData().getTableTypes().getStatement().close();
 
-    assertThat(second.getMetaData().getTableTypes().next()).isTrue();
+      assertThat(second.getMetaData().getTableTypes().next()).isTrue();
+    }
   }
-}
-
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})

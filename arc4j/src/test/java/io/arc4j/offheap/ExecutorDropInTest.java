@@ -1,10 +1,5 @@
 package io.arc4j.offheap;
 
-import java.util.concurrent.PriorityBlockingQueue;
-
-import java.util.ArrayList;
-
-
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
@@ -17,6 +12,7 @@ import io.arc4j.Strong;
 import io.arc4j.Threads;
 import io.arc4j.dropin.Comparison;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -26,6 +22,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
+import java.util.concurrent.PriorityBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
@@ -294,122 +291,126 @@ class ExecutorDropInTest {
     } // The real one's close would wait for an hour if that task were still in its queue.
   }
 
-
-private static ExecutorService onlyOwnerOf(ExecutorService real) {
-  try (Strong<ExecutorService> handle = Strong.of(real)) {
-    return handle.as(ExecutorService.class);
+  private static ExecutorService onlyOwnerOf(ExecutorService real) {
+    try (Strong<ExecutorService> handle = Strong.of(real)) {
+      return handle.as(ExecutorService.class);
+    }
   }
-}
 
-@Test
-void aTaskOfAForkJoinPoolMayWaitForAnother() throws Exception {
-  try (ExecutorService pool = onlyOwnerOf(new ForkJoinPool(1))) {
-    assertThat(pool.submit(() -> pool.submit(() -> 1).get()).get(1, MINUTES)).isOne();
+  @Test
+  void aTaskOfAForkJoinPoolMayWaitForAnother() throws Exception {
+    try (ExecutorService pool = onlyOwnerOf(new ForkJoinPool(1))) {
+      assertThat(pool.submit(() -> pool.submit(() -> 1).get()).get(1, MINUTES)).isOne();
+    }
   }
-}
 
-@Test
-void shutdownNowEndsTheFuturesThatAForkJoinPoolWould() throws Exception {
-  try (ExecutorService pool = onlyOwnerOf(new ForkJoinPool(1))) {
-    var _ = pool.submit(this::block);
+  @Test
+  void shutdownNowEndsTheFuturesThatAForkJoinPoolWould() throws Exception {
+    try (ExecutorService pool = onlyOwnerOf(new ForkJoinPool(1))) {
+      var _ = pool.submit(this::block);
+      started.await();
+      Future<Integer> queued = pool.submit(() -> 1);
+
+      assertThat(pool.shutdownNow()).isEmpty();
+
+      assertThat(queued.isCancelled()).isTrue();
+    }
+  }
+
+  @Test
+  void shutdownNowEndsARunningTaskThatWouldOutliveAShutdown() throws Exception {
+    var real = new ScheduledThreadPoolExecutor(1);
+    real.setContinueExistingPeriodicTasksAfterShutdownPolicy(true);
+    try (Strong<ScheduledExecutorService> handle = Strong.of(real);
+        ScheduledExecutorService timer = handle.as(ScheduledExecutorService.class)) {
+      Future<?> repeating =
+          timer.scheduleAtFixedRate(() -> catchThrowable(this::block), 0, 1, MINUTES);
+      started.await();
+
+      timer.shutdownNow();
+
+      assertThat(timer.awaitTermination(1, MINUTES)).isTrue();
+      assertThat(repeating.isCancelled()).isTrue();
+    }
+    assertThat(real.isTerminated()).isTrue();
+  }
+
+  @Test
+  void anInterruptOfTheLastCloseStopsTasksThatCameAnotherWay() throws Exception {
+    ExecutorService real = Executors.newFixedThreadPool(1);
+    Future<String> direct = real.submit(this::block);
     started.await();
-    Future<Integer> queued = pool.submit(() -> 1);
+    ExecutorService pool = onlyOwnerOf(real);
 
-    assertThat(pool.shutdownNow()).isEmpty();
+    Thread.currentThread().interrupt();
+    pool.close();
 
-    assertThat(queued.isCancelled()).isTrue();
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(catchThrowable(direct::get)).hasCauseInstanceOf(InterruptedException.class);
   }
-}
 
-@Test
-void shutdownNowEndsARunningTaskThatWouldOutliveAShutdown() throws Exception {
-  var real = new ScheduledThreadPoolExecutor(1);
-  real.setContinueExistingPeriodicTasksAfterShutdownPolicy(true);
-  try (Strong<ScheduledExecutorService> handle = Strong.of(real);
-      ScheduledExecutorService timer = handle.as(ScheduledExecutorService.class)) {
-    Future<?> repeating = timer.scheduleAtFixedRate(() -> catchThrowable(this::block), 0, 1, MINUTES);
-    started.await();
+  @Test
+  void aCancelledTaskDoesNotHoldUpTheClose() throws Exception {
+    try (Strong<ExecutorService> handle = Strong.of(Executors.newFixedThreadPool(1))) {
+      Future<String> others = handle.get().submit(this::block);
+      try (ExecutorService pool = handle.as(ExecutorService.class)) {
+        pool.submit(() -> 1).cancel(true);
+      }
 
-    timer.shutdownNow();
-
-    assertThat(timer.awaitTermination(1, MINUTES)).isTrue();
-    assertThat(repeating.isCancelled()).isTrue();
-  }
-  assertThat(real.isTerminated()).isTrue();
-}
-
-@Test
-void anInterruptOfTheLastCloseStopsTasksThatCameAnotherWay() throws Exception {
-  ExecutorService real = Executors.newFixedThreadPool(1);
-  Future<String> direct = real.submit(this::block);
-  started.await();
-  ExecutorService pool = onlyOwnerOf(real);
-
-  Thread.currentThread().interrupt();
-  pool.close();
-
-  assertThat(Thread.interrupted()).isTrue();
-  assertThat(catchThrowable(direct::get)).hasCauseInstanceOf(InterruptedException.class);
-}
-
-@Test
-void aCancelledTaskDoesNotHoldUpTheClose() throws Exception {
-  try (Strong<ExecutorService> handle = Strong.of(Executors.newFixedThreadPool(1))) {
-    Future<String> others = handle.get().submit(this::block);
-    try (ExecutorService pool = handle.as(ExecutorService.class)) {
-      pool.submit(() -> 1).cancel(true);
-    }
-
-    assertThat(others.isDone()).isFalse();
-    release.countDown();
-  }
-}
-
-@Test
-void shutdownNowLeavesAloneTheCallerThatRunsItsOwnTask() {
-  var real = new ThreadPoolExecutor(1, 1, 0, MINUTES, new SynchronousQueue<>(), new ThreadPoolExecutor.CallerRunsPolicy());
-  var _ = real.submit(this::block);
-  try (ExecutorService pool = onlyOwnerOf(real)) {
-    pool.execute(() -> {
-      Thread.currentThread().interrupt();
-      pool.shutdownNow();
-    });
-
-    assertThat(Thread.interrupted()).as("the caller's own interrupt").isTrue();
-    release.countDown();
-  }
-}
-
-@Test
-void aPriorityQueueOrdersTheTasks() throws Exception {
-  record Ranked(int rank, List<Integer> order) implements Runnable, Comparable<Ranked> {
-    @Override
-    public void run() {
-      order.add(rank);
-    }
-
-    @Override
-    public int compareTo(Ranked other) {
-      return Integer.compare(rank, other.rank);
+      assertThat(others.isDone()).isFalse();
+      release.countDown();
     }
   }
-  List<Integer> order = new ArrayList<>();
-  try (ExecutorService pool = onlyOwnerOf(new ThreadPoolExecutor(1, 1, 0, MINUTES, new PriorityBlockingQueue<>()))) {
-    var _ = pool.submit(this::block);
-    List.of(3, 1, 2).forEach(rank -> pool.execute(new Ranked(rank, order)));
-    release.countDown();
+
+  @Test
+  void shutdownNowLeavesAloneTheCallerThatRunsItsOwnTask() {
+    var real =
+        new ThreadPoolExecutor(
+            1, 1, 0, MINUTES, new SynchronousQueue<>(), new ThreadPoolExecutor.CallerRunsPolicy());
+    var _ = real.submit(this::block);
+    try (ExecutorService pool = onlyOwnerOf(real)) {
+      pool.execute(() -> {
+        Thread.currentThread().interrupt();
+        pool.shutdownNow();
+      });
+
+      assertThat(Thread.interrupted()).as("the caller's own interrupt").isTrue();
+      release.countDown();
+    }
   }
 
-  assertThat(order).containsExactly(1, 2, 3);
-}
+  @Test
+  void aPriorityQueueOrdersTheTasks() throws Exception {
+    record Ranked(int rank, List<Integer> order) implements Runnable, Comparable<Ranked> {
+      @Override
+      public void run() {
+        order.add(rank);
+      }
 
-@Test
-void anotherKindOfExecutorIsRefused() {
-  interface Vendor extends ExecutorService {}
-  class Pool extends ForkJoinPool implements Vendor {}
-  try (Strong<Pool> handle = Strong.of(new Pool())) {
-    assertThat(catchThrowable(() -> handle.as(Vendor.class))).isInstanceOf(IllegalArgumentException.class).hasMessageContaining("Name ExecutorService");
+      @Override
+      public int compareTo(Ranked other) {
+        return Integer.compare(rank, other.rank);
+      }
+    }
+    List<Integer> order = new ArrayList<>();
+    try (ExecutorService pool =
+        onlyOwnerOf(new ThreadPoolExecutor(1, 1, 0, MINUTES, new PriorityBlockingQueue<>()))) {
+      var _ = pool.submit(this::block);
+      List.of(3, 1, 2).forEach(rank -> pool.execute(new Ranked(rank, order)));
+      release.countDown();
+    }
+
+    assertThat(order).containsExactly(1, 2, 3);
   }
-}
 
+  @Test
+  void anotherKindOfExecutorIsRefused() {
+    interface Vendor extends ExecutorService {}
+    class Pool extends ForkJoinPool implements Vendor {}
+    try (Strong<Pool> handle = Strong.of(new Pool())) {
+      assertThat(catchThrowable(() -> handle.as(Vendor.class)))
+          .isInstanceOf(IllegalArgumentException.class)
+          .hasMessageContaining("Name ExecutorService");
+    }
+  }
 }

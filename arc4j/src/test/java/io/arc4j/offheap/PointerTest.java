@@ -48,7 +48,8 @@ class PointerTest {
 
     MemorySegment address = MemorySegment.ofAddress(8).reinterpret(24).asReadOnly();
 
-try (Strong<Pointer> pointer = Pointer.own("thing", address, given -> assertThat(given).isSameAs(address))) {
+    try (Strong<Pointer> pointer =
+        Pointer.own("thing", address, given -> assertThat(given).isSameAs(address))) {
       Pointer.run(pointer, borrower);
       assertThat(pointer.get()).hasToString("Pointer[type=thing]");
     }

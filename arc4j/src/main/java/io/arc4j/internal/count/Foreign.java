@@ -1,13 +1,11 @@
 package io.arc4j.internal.count;
 
-import java.util.Arrays;
-
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Deinit;
 import io.arc4j.internal.Counted;
 import java.lang.reflect.Type;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +39,7 @@ public final class Foreign<T> extends Managed<T> {
       return false;
     }
     Parents room = requireNonNull(parents);
-room.held[room.count++] = parent;
+    room.held[room.count++] = parent;
     return true;
   }
 
@@ -84,16 +82,16 @@ room.held[room.count++] = parent;
   /** Releases them last first. The list stays as it is, since a report may be reading it. */
   private static final class Parents extends Frame {
     final ControlBlock<?>[] held;
-int count;
+    int count;
     private int released;
 
     Parents(int room) {
-this.held = new ControlBlock<?>[room];
-}
+      this.held = new ControlBlock<?>[room];
+    }
 
-List<ControlBlock<?>> list() {
-return Arrays.asList(held).subList(0, count);
-}
+    List<ControlBlock<?>> list() {
+      return Arrays.asList(held).subList(0, count);
+    }
 
     @Override
     protected boolean advance() {

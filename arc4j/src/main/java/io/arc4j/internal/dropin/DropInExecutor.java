@@ -1,13 +1,5 @@
 package io.arc4j.internal.dropin;
 
-import java.util.concurrent.Future;
-
-import java.util.concurrent.Callable;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.RunnableFuture;
-import org.jspecify.annotations.Nullable;
-
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.internal.Interrupts;
@@ -17,9 +9,15 @@ import io.arc4j.internal.task.Task;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.AbstractExecutorService;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Future;
+import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives a {@link DropIn} the shape of an ExecutorService. It runs its tasks on the real one, and
@@ -43,21 +41,21 @@ class DropInExecutor<E extends ExecutorService> extends AbstractExecutorService
   @Override
   public final void execute(Runnable work) {
     Submissions<E>.Task task = submissions.new Task(requireNonNull(work), /* repeats= */ false);
-submissions.submit(task, Executor::execute);
-if (work instanceof Submitted<?> future) {
-future.whenDone(task::withdraw); // Nobody must wait for the turn of a task that is cancelled.
-}
-}
+    submissions.submit(task, Executor::execute);
+    if (work instanceof Submitted<?> future) {
+      future.whenDone(task::withdraw); // Nobody must wait for the turn of a task that is cancelled.
+    }
+  }
 
-@Override
-protected final <V> RunnableFuture<V> newTaskFor(Callable<V> work) {
-return new Submitted<>(work);
-}
+  @Override
+  protected final <V> RunnableFuture<V> newTaskFor(Callable<V> work) {
+    return new Submitted<>(work);
+  }
 
-@Override
-protected final <V> RunnableFuture<V> newTaskFor(Runnable work, V result) {
-return new Submitted<>(Executors.callable(work, result));
-}
+  @Override
+  protected final <V> RunnableFuture<V> newTaskFor(Runnable work, V result) {
+    return new Submitted<>(Executors.callable(work, result));
+  }
 
   @Override
   public void shutdown() {
@@ -67,7 +65,7 @@ return new Submitted<>(Executors.callable(work, result));
   @Override
   public final List<Runnable> shutdownNow() {
     return stop(endsItsFutures(owner.object.peekValue()));
-}
+  }
 
   @Override
   public final boolean isShutdown() {
@@ -99,7 +97,7 @@ return new Submitted<>(Executors.callable(work, result));
       } catch (InterruptedException e) {
         interruption = e;
         submissions.hurry();
-var unused = stop(/* cancelsFutures= */ true);
+        var unused = stop(/* cancelsFutures= */ true);
       }
     }
     Interrupts.restore(Interrupts.NONE, interruption);
@@ -114,25 +112,29 @@ var unused = stop(/* cancelsFutures= */ true);
   /** Ends a task that has not started, and that shutdownNow() returns. */
   void withdraw(Submissions<E>.Task task) {
     task.withdraw();
-}
+  }
 
-/** Stops this owner's tasks. Returns those that have not started, and are not cancelled. */
-private List<Runnable> stop(boolean cancelsFutures) {
-List<Runnable> unstarted = new ArrayList<>();
-for (Submissions<E>.Task task : submissions.shutDownNow()) {
-if (cancelsFutures && task.work instanceof Future) {
-task.cancelFuture();
-} else {
-unstarted.add(task.work);
-}
-withdraw(task);
-}
-submissions.terminateIfIdle();
-return unstarted;
-}
+  /** Stops this owner's tasks. Returns those that have not started, and are not cancelled. */
+  private List<Runnable> stop(boolean cancelsFutures) {
+    List<Runnable> unstarted = new ArrayList<>();
+    for (Submissions<E>.Task task : submissions.shutDownNow()) {
+      if (cancelsFutures && task.work instanceof Future) {
+        task.cancelFuture();
+      } else {
+        unstarted.add(task.work);
+      }
+      withdraw(task);
+    }
+    submissions.terminateIfIdle();
+    return unstarted;
+  }
 
-/** The shutdownNow() of these two of the JDK's leaves no future waiting, and callers rely on that. */
-private static boolean endsItsFutures(@Nullable ExecutorService real) {
-return real instanceof ForkJoinPool || (real != null && real.getClass().getName().equals("java.util.concurrent.ThreadPerTaskExecutor"));
-}
+  /**
+   * The shutdownNow() of these two of the JDK's leaves no future waiting, and callers rely on that.
+   */
+  private static boolean endsItsFutures(@Nullable ExecutorService real) {
+    return real instanceof ForkJoinPool
+        || (real != null
+            && real.getClass().getName().equals("java.util.concurrent.ThreadPerTaskExecutor"));
+  }
 }

@@ -105,7 +105,7 @@ final class DropInJdbc extends DropInProxy {
     if (owner.isOnlyOwner()) {
       forward(resource, method, arguments);
       // They end with the connection, and closing one could wait for a call that is stuck.
-open.clear();
+      open.clear();
     }
     try {
       close();
@@ -136,7 +136,8 @@ open.clear();
           : result;
     }
     var part = new Part(origin, wanted, result, /* isOthers= */ is(method, "getStatement"));
-if (!part.isOthers && AutoCloseable.class.isAssignableFrom(wanted)
+    if (!part.isOthers
+        && AutoCloseable.class.isAssignableFrom(wanted)
         && (origin.isRoot() || origin.maker instanceof DatabaseMetaData)) {
       keep(part);
     }
@@ -180,15 +181,16 @@ if (!part.isOthers && AutoCloseable.class.isAssignableFrom(wanted)
     private final Object real;
     final Object proxy;
 
-// A statement that this owner did not make, and has reached from a result. Others may need it, so
-// its close closes only that result.
-final boolean isOthers;
+    // A statement that this owner did not make, and has reached from a result. Others may need it,
+    // so
+    // its close closes only that result.
+    final boolean isOthers;
 
     // The result that this gave last, so that asking again gives the same wrapper.
     private volatile @Nullable Part latest;
 
     Part(Origin origin, Class<?> type, Object real, boolean isOthers) {
-this.isOthers = isOthers;
+      this.isOthers = isOthers;
       this.origin = origin;
       this.real = real;
       this.proxy = Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, this);
@@ -203,9 +205,9 @@ this.isOthers = isOthers;
       if (method.getDeclaringClass() == Object.class) {
         return answerAsAnObject(method, arguments);
       } else if (isOthers && is(method, "close")) {
-((ResultSet) origin.maker).close();
-return null;
-} else if (owner.enter() == null) {
+        ((ResultSet) origin.maker).close();
+        return null;
+      } else if (owner.enter() == null) {
         return answerWhenClosed(method);
       }
       Object result;

@@ -62,7 +62,7 @@ final class DropInScheduler extends DropInExecutor<ScheduledExecutorService>
   void withdraw(Submissions<ScheduledExecutorService>.Task task) {
     if (task.work instanceof Scheduled<?> scheduled) {
       // First, or the real executor's close would wait for its time to come.
-scheduled.cancelTimer();
+      scheduled.cancelTimer();
     }
     super.withdraw(task);
   }

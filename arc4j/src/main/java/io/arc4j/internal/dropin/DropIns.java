@@ -81,8 +81,11 @@ public final class DropIns {
           "a stream can be used only once, so it cannot have two owners. Share its source, and give"
               + " each stream a handle to close with onClose().");
     } else if (ExecutorService.class.isAssignableFrom(type)) {
-throw DropIn.unsuitable(type, "its own methods could submit tasks that the drop-in never sees. Name ExecutorService or ScheduledExecutorService, and decorate the result.");
-} else if (Channel.class.isAssignableFrom(type)) {
+      throw DropIn.unsuitable(
+          type,
+          "its own methods could submit tasks that the drop-in never sees. Name ExecutorService or"
+              + " ScheduledExecutorService, and decorate the result.");
+    } else if (Channel.class.isAssignableFrom(type)) {
       return new DropInChannel(owner, type).newProxy();
     }
     return (isJdbc(type) ? DropInJdbc.of(owner, type) : new DropInProxy(owner, type)).newProxy();

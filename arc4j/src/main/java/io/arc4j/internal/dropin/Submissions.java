@@ -1,7 +1,5 @@
 package io.arc4j.internal.dropin;
 
-import java.util.concurrent.ExecutorService;
-
 import io.arc4j.internal.Background;
 import io.arc4j.internal.Collected;
 import io.arc4j.internal.Log;
@@ -13,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -32,8 +31,8 @@ final class Submissions<E extends ExecutorService> {
     private final boolean repeats;
 
     private @Nullable Thread runner;
-// The thread that is passing it to the real executor, which may run it there and then.
-private @Nullable Thread submitter;
+    // The thread that is passing it to the real executor, which may run it there and then.
+    private @Nullable Thread submitter;
     private boolean isInterrupted;
     private boolean isWithdrawn;
     private @Nullable Runnable stopWatching;
@@ -65,11 +64,11 @@ private @Nullable Thread submitter;
         work.run();
       } finally {
         if (endRun()) {
-if (repeats) {
-cancelFuture();
-}
-end(this);
-}
+          if (repeats) {
+            cancelFuture();
+          }
+          end(this);
+        }
       }
     }
 
@@ -93,16 +92,16 @@ end(this);
         }
       }
       Collected.runElsewhere(() -> {
-cancelFuture();
-withdraw();
-});
-}
+        cancelFuture();
+        withdraw();
+      });
+    }
 
-void cancelFuture() {
-if (work instanceof Future<?> future) {
-future.cancel(/* mayInterruptIfRunning= */ false);
-}
-}
+    void cancelFuture() {
+      if (work instanceof Future<?> future) {
+        future.cancel(/* mayInterruptIfRunning= */ false);
+      }
+    }
   }
 
   /**
@@ -110,12 +109,12 @@ future.cancel(/* mayInterruptIfRunning= */ false);
    * dropped.
    */
   private record Carrier(Submissions<?>.Task task) implements Runnable, Comparable<Carrier> {
-/** A pool with a priority queue asks this. It fails as the work itself would. */
-@Override
-@SuppressWarnings("unchecked")
-public int compareTo(Carrier other) {
-return ((Comparable<Runnable>) task.work).compareTo(other.task.work);
-}
+    /** A pool with a priority queue asks this. It fails as the work itself would. */
+    @Override
+    @SuppressWarnings("unchecked")
+    public int compareTo(Carrier other) {
+      return ((Comparable<Runnable>) task.work).compareTo(other.task.work);
+    }
 
     @Override
     public void run() {
@@ -135,8 +134,8 @@ return ((Comparable<Runnable>) task.work).compareTo(other.task.work);
   private boolean isShutDown;
   private boolean isEnding;
   private boolean hasCloser;
-private boolean isHurried;
-private @Nullable E closing; // The real executor, once its close has fallen to this owner.
+  private boolean isHurried;
+  private @Nullable E closing; // The real executor, once its close has fallen to this owner.
   private @Nullable Throwable teardownFailure;
 
   Submissions(DropIn<E> owner) {
@@ -153,19 +152,19 @@ private @Nullable E closing; // The real executor, once its close has fallen to 
       }
       task.stopWatching = Collected.watch(carrier, task::dropIfWaiting);
       task.submitter = Thread.currentThread();
-tasks.add(task);
+      tasks.add(task);
       real = owner.object.ownedValue();
     }
     try {
       pass.accept(real, carrier);
     } catch (RuntimeException | Error refusal) {
       task.withdraw();
-throw refusal;
-} finally {
-synchronized (this) {
-task.submitter = null;
-}
-}
+      throw refusal;
+    } finally {
+      synchronized (this) {
+        task.submitter = null;
+      }
+    }
   }
 
   synchronized boolean isShutDown() {
@@ -192,9 +191,9 @@ task.submitter = null;
       isShutDown = true;
       for (Task task : tasks) {
         if (task.runner != null && !task.runner.equals(task.submitter)) {
-task.isInterrupted = true;
-task.runner.interrupt(); // Under the monitor, so that the thread is still in this task.
-} else if (task.runner == null && !task.isWithdrawn) {
+          task.isInterrupted = true;
+          task.runner.interrupt(); // Under the monitor, so that the thread is still in this task.
+        } else if (task.runner == null && !task.isWithdrawn) {
           waiting.add(task);
         }
         task.isWithdrawn = true;
@@ -217,17 +216,17 @@ task.runner.interrupt(); // Under the monitor, so that the thread is still in th
   }
 
   /**
- * For a closer that has been interrupted. If the real executor's close falls to this owner, that too
- * stops its tasks, as it would on the closer's own thread.
- */
-void hurry() {
-synchronized (this) {
-isHurried = true;
-}
-stopIfHurried();
-}
+   * For a closer that has been interrupted. If the real executor's close falls to this owner, that
+   * too stops its tasks, as it would on the closer's own thread.
+   */
+  void hurry() {
+    synchronized (this) {
+      isHurried = true;
+    }
+    stopIfHurried();
+  }
 
-synchronized @Nullable Throwable takeFailure() {
+  synchronized @Nullable Throwable takeFailure() {
     Throwable failure = teardownFailure;
     teardownFailure = null;
     return failure;
@@ -258,27 +257,27 @@ synchronized @Nullable Throwable takeFailure() {
       isEnding = true;
     }
     E real = owner.object.ownedValue();
-Step last = owner.release();
+    Step last = owner.release();
     if (last == null) {
       terminated.countDown();
-    return;
-}
-synchronized (this) {
-closing = owner.deinitIsClose ? real : null;
-}
-stopIfHurried();
-Background.EXECUTOR.execute(() -> tearDown(last));
-}
+      return;
+    }
+    synchronized (this) {
+      closing = owner.deinitIsClose ? real : null;
+    }
+    stopIfHurried();
+    Background.EXECUTOR.execute(() -> tearDown(last));
+  }
 
-private void stopIfHurried() {
-E real;
-synchronized (this) {
-real = isHurried ? closing : null;
-}
-if (real != null) {
-var unused = real.shutdownNow();
-}
-}
+  private void stopIfHurried() {
+    E real;
+    synchronized (this) {
+      real = isHurried ? closing : null;
+    }
+    if (real != null) {
+      var unused = real.shutdownNow();
+    }
+  }
 
   private void tearDown(Step last) {
     try {

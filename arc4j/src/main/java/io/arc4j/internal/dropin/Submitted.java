@@ -12,34 +12,35 @@ import java.util.concurrent.TimeoutException;
  * ForkJoinPool's worker without telling the pool, so a task that waits for another could hang it.
  */
 final class Submitted<V> extends FutureTask<V> {
-private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
-Submitted(Callable<V> work) {
-super(work);
-}
+  Submitted(Callable<V> work) {
+    super(work);
+  }
 
-void whenDone(Runnable action) {
-var unused = ended.thenRun(action);
-}
+  void whenDone(Runnable action) {
+    var unused = ended.thenRun(action);
+  }
 
-@Override
-public V get() throws InterruptedException, ExecutionException {
-if (!isDone()) {
-ended.get();
-}
-return super.get();
-}
+  @Override
+  public V get() throws InterruptedException, ExecutionException {
+    if (!isDone()) {
+      ended.get();
+    }
+    return super.get();
+  }
 
-@Override
-public V get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-if (!isDone()) {
-ended.get(timeout, unit);
-}
-return super.get(0, unit);
-}
+  @Override
+  public V get(long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    if (!isDone()) {
+      ended.get(timeout, unit);
+    }
+    return super.get(0, unit);
+  }
 
-@Override
-protected void done() {
-ended.complete(true);
-}
+  @Override
+  protected void done() {
+    ended.complete(true);
+  }
 }

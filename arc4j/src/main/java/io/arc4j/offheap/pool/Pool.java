@@ -92,11 +92,12 @@ public final class Pool {
     boolean mayCache = shape.isCached() && (most == ANY_REUSES || chunk.countReuse() <= most);
     if (!mayCache || !cache().tryGive(chunk, shape)) {
       giveUncached(chunk, mayCache);
-} else if (maxReuses == NO_REUSES) {
-// We cache a chunk and then read that; setLimit() writes it and then drains. So one of us sheds.
-drainAndShed();
-}
-}
+    } else if (maxReuses == NO_REUSES) {
+      // We cache a chunk and then read that; setLimit() writes it and then drains. So one of us
+      // sheds.
+      drainAndShed();
+    }
+  }
 
   /** Counts memory from elsewhere against the limit. Returns false if there is no room. */
   public synchronized boolean tryCharge(long bytes) {
@@ -122,8 +123,8 @@ drainAndShed();
     Headroom.require();
     heap.setLimit(bytes);
     publish();
-drainAndShed();
-}
+    drainAndShed();
+  }
 
   /** Tells whether it holds more than it may keep with nothing taken. */
   public boolean isLarge() {
@@ -202,14 +203,14 @@ drainAndShed();
   }
 
   private synchronized void drainAndShed() {
-Headroom.require();
-if (heap.isOverLimit()) {
-drainCaches();
-}
-shed();
-}
+    Headroom.require();
+    if (heap.isOverLimit()) {
+      drainCaches();
+    }
+    shed();
+  }
 
-private void shed() {
+  private void shed() {
     try {
       heap.shed();
     } catch (OutOfMemoryError noRoom) {

@@ -5,7 +5,7 @@
 
   <groupId>io.arc4j</groupId>
   <artifactId>arc4j-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <description>Swift's automatic reference counting as a Java library.</description>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.arc4j</groupId>
     <artifactId>arc4j-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>arc4j-errorprone</artifactId>
@@ -118,6 +118,7 @@
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
         <configuration>
+          <excludePackageNames>io.arc4j.errorprone.internal.*</excludePackageNames>
           <additionalOptions>
             <option>--add-exports=${javac.package}.code=ALL-UNNAMED</option>
             <option>--add-exports=${javac.package}.processing=ALL-UNNAMED</option>

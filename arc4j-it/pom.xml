@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.arc4j</groupId>
     <artifactId>arc4j-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>arc4j-it</artifactId>

@@ -6,11 +6,11 @@
   <parent>
     <groupId>io.arc4j</groupId>
     <artifactId>arc4j-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>arc4j-netty</artifactId>
-  <description>Passes blocks to Netty, and Netty's buffers to arc4j, with no copy.</description>
+  <description>Passes blocks to Netty, and charges Netty's buffers to a budget.</description>
 
   <dependencies>
     <dependency>
@@ -26,8 +26,15 @@
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
-      <artifactId>netty-transport</artifactId>
+      <artifactId>netty-codec-http</artifactId>
       <version>${netty.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-epoll</artifactId>
+      <version>${netty.version}</version>
+      <classifier>linux-x86_64</classifier>
       <scope>test</scope>
     </dependency>
     <dependency>

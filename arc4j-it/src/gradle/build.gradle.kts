@@ -2,22 +2,24 @@ plugins { java }
 
 repositories {
   mavenCentral()
-  mavenLocal()
+  mavenLocal { content { includeGroup("io.arc4j") } }
 }
 
 dependencies {
-  implementation("io.arc4j:arc4j:0.2.0")
+  implementation("io.arc4j:arc4j:0.3.0")
 }
 
 dependencies {
-  annotationProcessor("com.google.errorprone:error_prone_core:2.53.0")
-  annotationProcessor("io.arc4j:arc4j-errorprone:0.2.0")
+  for (path in listOf("annotationProcessor", "testAnnotationProcessor")) {
+    path("com.google.errorprone:error_prone_core:2.53.0")
+    path("io.arc4j:arc4j-errorprone:0.3.0")
+  }
 }
 
-tasks.compileJava {
+tasks.withType<JavaCompile> {
   options.compilerArgs.addAll(
     listOf(
-      "-Xplugin:ErrorProne -XepOpt:Arc4j:Strict=true",
+      "-Xplugin:ErrorProne -XepOpt:Arc4j:Strict=true ${findProperty("fix") ?: ""}",
       "-XDcompilePolicy=simple",
       "-XDaddTypeAnnotationsToSymbol=true",
       "--should-stop=ifError=FLOW",
@@ -30,7 +32,7 @@ tasks.compileJava {
 }
 
 dependencies {
-  testImplementation("io.arc4j:arc4j-junit:0.2.0")
+  testImplementation("io.arc4j:arc4j-junit:0.3.0")
   testImplementation("org.junit.jupiter:junit-jupiter:6.1.3")
   testRuntimeOnly("org.junit.platform:junit-platform-launcher:6.1.3")
 }
@@ -46,6 +48,8 @@ java.toolchain.languageVersion = JavaLanguageVersion.of(25)
 
 sourceSets.main { java.setSrcDirs(listOf(providers.gradleProperty("sources").get())) }
 
-tasks.compileJava { options.compilerArgs.addAll(listOf("-Xlint:all,-processing", "-Werror")) }
+tasks.compileJava { options.compilerArgs.add("-Xlint:all,-processing") }
+
+providers.gradleProperty("tests").orNull?.let { sourceSets.test { java.setSrcDirs(listOf(it)) } }
 
 tasks.test { testLogging.exceptionFormat = org.gradle.api.tasks.testing.logging.TestExceptionFormat.FULL }

@@ -15,6 +15,7 @@
     <jdk.below/>
     <errorprone.version>2.53.0</errorprone.version>
     <junit.version>5.14.5</junit.version>
+    <fix/>
     <run>default</run>
     <sources>src/main/java</sources>
   </properties>
@@ -23,7 +24,7 @@
     <dependency>
       <groupId>io.arc4j</groupId>
       <artifactId>arc4j</artifactId>
-      <version>0.2.0</version>
+      <version>0.3.0</version>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -34,7 +35,7 @@
     <dependency>
       <groupId>io.arc4j</groupId>
       <artifactId>arc4j-junit</artifactId>
-      <version>0.2.0</version>
+      <version>0.3.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -63,7 +64,7 @@
         <configuration>
           <fork>true</fork>
           <compilerArgs>
-            <arg>-Xplugin:ErrorProne -XepOpt:Arc4j:Strict=true</arg>
+            <arg>-Xplugin:ErrorProne -XepOpt:Arc4j:Strict=true ${fix}</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>-XDaddTypeAnnotationsToSymbol=true</arg>
             <arg>--should-stop=ifError=FLOW</arg>
@@ -87,7 +88,7 @@
             <path>
               <groupId>io.arc4j</groupId>
               <artifactId>arc4j-errorprone</artifactId>
-              <version>0.2.0</version>
+              <version>0.3.0</version>
             </path>
           </annotationProcessorPaths>
         </configuration>

@@ -23,11 +23,7 @@ import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.infra.Blackhole;
 
 /** Calls through a drop-in that shares its resource, and the same calls on the resource itself. */
-@SuppressWarnings({
-  "NullAway.Init",
-  "OwnerFieldLeak",
-  "UnclosedHandleField"
-}) // JMH calls open() and close().
+@SuppressWarnings({"NullAway.Init", "UnclosedHandleField"}) // JMH calls open() and close().
 public class DropIns extends Defaults {
   private static final int ROWS = 1000;
 

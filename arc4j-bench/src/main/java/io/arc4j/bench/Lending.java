@@ -15,7 +15,7 @@ import org.openjdk.jmh.annotations.TearDown;
 /** One thread takes a count of a buffer and reads it, and another gives the count up. */
 @SuppressWarnings({
   "UnclosedHandleField",
-  "OwnerLeak",
+  "HandleLeak",
   "NullAway.Init"
 }) // The relay closes each view.
 public class Lending extends Defaults {

@@ -94,7 +94,7 @@ public class Mixed extends Defaults {
   }
 
   @Benchmark
-  @SuppressWarnings("OwnerLeak") // A guard would add a move to what is timed.
+  @SuppressWarnings("HandleLeak") // A guard would add a move to what is timed.
   public void pool(Held held) {
     int place = held.nextPlace();
     if (held.buffers[place] instanceof Strong<?> old) {

@@ -20,7 +20,6 @@ import org.openjdk.jmh.annotations.TearDown;
 @SuppressWarnings({
   "restricted",
   "MustBeClosedChecker",
-  "OwnerFieldLeak",
   "UnclosedHandleField"
 }) // JMH calls close().
 public class Pointers extends Seasoned {

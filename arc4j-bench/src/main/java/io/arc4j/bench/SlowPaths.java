@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
  * application. Promotions, hand-offs, races and deinits are about as common here as plain closes;
  * exceptions come once a round. Overflow is left out: it takes a billion open handles.
  */
-@SuppressWarnings({"HandleLeak", "OwnerLeak", "ClosingBorrowed"}) // It misuses handles on purpose.
+@SuppressWarnings({"HandleLeak", "ClosingBorrowed"}) // It misuses handles on purpose.
 final class SlowPaths {
   private static final int ROUNDS = 200;
   private static final int OBJECTS = 200;

@@ -23,7 +23,7 @@ public class Tasks extends Defaults {
   private final Executor executor = queue::add;
 
   @Benchmark
-  @SuppressWarnings({"HandleLeak", "OwnerLeak"}) // If the task is dropped.
+  @SuppressWarnings({"HandleLeak"}) // If the task is dropped.
   public Object supplyAsync() {
     Strong<Resource> mine = owner.retain();
     return runIfFull(

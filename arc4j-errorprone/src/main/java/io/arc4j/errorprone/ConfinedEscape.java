@@ -6,7 +6,7 @@ import java.io.Serial;
 /** Something that is confined to one thread is given to another. */
 @BugPattern(
     summary = "Something that is confined to one thread is given to another.",
-    severity = BugPattern.SeverityLevel.WARNING,
+    severity = BugPattern.SeverityLevel.ERROR,
     linkType = BugPattern.LinkType.NONE)
 public final class ConfinedEscape extends FlowCheck {
   @Serial private static final long serialVersionUID = 1;

@@ -1,6 +1,5 @@
 package io.arc4j.errorprone;
 
-import com.google.errorprone.BugPattern;
 import com.google.errorprone.VisitorState;
 import com.google.errorprone.bugpatterns.BugChecker;
 import com.google.errorprone.matchers.Description;
@@ -8,7 +7,9 @@ import com.sun.source.tree.CompilationUnitTree;
 import com.sun.source.tree.MethodTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.VariableTree;
-import com.sun.source.util.TreePath;
+import io.arc4j.errorprone.internal.fixes.Fixes;
+import io.arc4j.errorprone.internal.rules.FileAnalysis;
+import io.arc4j.errorprone.internal.rules.Findings;
 import java.io.Serial;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,7 @@ abstract class FlowCheck extends BugChecker implements BugChecker.CompilationUni
 
   @Override
   public final Description matchCompilationUnit(CompilationUnitTree unit, VisitorState state) {
-    Findings all = Bodies.findingsIn(unit, state);
+    Findings all = FileAnalysis.findingsIn(unit, state);
     Map<Tree, Findings.Finding> mine = all.of(canonicalName());
     if (!mine.isEmpty()) {
       new SuppressibleTreePathScanner<@Nullable Void, @Nullable Void>(state) {
@@ -28,26 +29,14 @@ abstract class FlowCheck extends BugChecker implements BugChecker.CompilationUni
           Findings.Finding finding = mine.get(tree);
           boolean isDeclaration = tree instanceof VariableTree || tree instanceof MethodTree;
           if (finding != null && !(isDeclaration && isSuppressed(tree, state))) {
-            state.reportMatch(describe(finding, new TreePath(getCurrentPath(), tree), all, state));
+            Description.Builder description = buildDescription(tree).setMessage(finding.message());
+            Fixes.of(all, state).forFinding(finding).ifPresent(description::addFix);
+            state.reportMatch(description.build());
           }
           return super.scan(tree, null);
         }
       }.scan(state.getPath(), null);
     }
     return Description.NO_MATCH;
-  }
-
-  @SuppressWarnings("RestrictedApi") // No other way lets an option raise a check's severity.
-  private Description describe(
-      Findings.Finding finding, TreePath path, Findings all, VisitorState state) {
-    Description.Builder description =
-        buildDescription(path.getLeaf()).setMessage(finding.message());
-    if (all.isStrict && !finding.isBasic()) {
-      description.overrideSeverity(BugPattern.SeverityLevel.ERROR);
-    }
-    if (finding.mistake() == Mistake.LEAK && !all.mayOutlive(path.getLeaf())) {
-      TryFix.of(path, state).ifPresent(description::addFix);
-    }
-    return description.build();
   }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import com.google.errorprone.BugPattern;
+import com.google.errorprone.bugpatterns.BugChecker;
 import io.arc4j.errorprone.Javac.Finding;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,9 +15,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.ServiceLoader;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
@@ -57,11 +60,8 @@ class ChecksTest {
     return Pair.write(directory, "Fixture", name, body);
   }
 
-  /** Returns the errors alone. {@link RunningCasesTest} is for the warnings. */
   private Map<Path, List<Finding>> compile(String... options) throws IOException {
-    return compileAll(options).stream()
-        .filter(finding -> Javac.CHECKS.contains(finding.check()))
-        .collect(groupingBy(Finding::file));
+    return compileAll(options).stream().collect(groupingBy(Finding::file));
   }
 
   private List<Finding> compileAll(String... options) throws IOException {
@@ -99,26 +99,30 @@ class ChecksTest {
         });
   }
 
-  /** Whatever fix is offered for any leaking case must compile, and leave nothing to flag. */
+  /** Whatever fix is offered for any flagged case must compile, and leave nothing to flag. */
   @Test
   void everySuggestedFixCompilesAndIsClean() throws IOException {
     Map<Path, String> before = new HashMap<>();
-    for (Pair pair : pairsOf("HandleLeak")) {
-      Path file = write("Bad" + before.size(), pair.bad());
-      before.put(file, Files.readString(file));
+    for (String check : Javac.CHECKS) {
+      for (Pair pair : pairsOf(check)) {
+        Path file = write("Bad" + before.size(), pair.bad());
+        before.put(file, Files.readString(file));
+      }
     }
 
-    compile("-XepPatchChecks:HandleLeak", "-XepPatchLocation:IN_PLACE");
+    Javac.fix(Javac.sourcesIn(directory), directory);
 
     Map<Path, List<Finding>> after = compile();
     List<String> fixed = new ArrayList<>();
+    var softly = new SoftAssertions();
     for (var each : before.entrySet()) {
       String source = Files.readString(each.getKey());
       if (!source.equals(each.getValue())) {
-        assertThat(after.get(each.getKey())).as(source).isNull();
+        softly.assertThat(after.get(each.getKey())).as(source).isNull();
         fixed.add(source.replaceAll("\\s+", " "));
       }
     }
+    softly.assertAll();
     assertThat(fixed)
         .hasSizeGreaterThan(30)
         .anyMatch(
@@ -171,8 +175,8 @@ class ChecksTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "var h = open(); work(); h.close();    | OwnerLeak | if `work()` throws RuntimeException",
-        "Collections.addAll(all, open());      | OwnerLeak | does not say who closes it",
+        "var h = open(); work(); h.close();    | HandleLeak | if `work()` throws RuntimeException",
+        "Consumer<Object> c = null; c.accept(open()); | HandleLeak | does not say who closes it",
       })
   void strictModeReportsWhatIsNotProved(String body, String check, String message)
       throws IOException {
@@ -184,25 +188,19 @@ class ChecksTest {
     assertThat(compileAll()).isEmpty();
     assertThat(compileAll(Javac.STRICT))
         .singleElement()
-        .matches(it -> it.isError() && it.check().equals(check) && it.message().contains(message));
+        .matches(it -> it.check().equals(check) && it.message().contains(message));
   }
 
   @Test
-  void aNewKindOfFindingIsAWarningUnlessStrict() throws IOException {
-    write("Kept", "void m(Strong<R> h) { shared = h; }");
-
-    assertThat(compileAll()).singleElement().matches(finding -> !finding.isError());
-    assertThat(compileAll(Javac.STRICT)).singleElement().matches(Finding::isError);
+  void thereAreSixChecksAndEachIsAnError() {
     assertThat(
-            Stream.of(
-                OwnerLeak.class,
-                OwnerUseAfterClose.class,
-                BorrowOutlivesOwner.class,
-                BorrowTakenAsOwned.class,
-                OwnerFieldLeak.class,
-                ConfinedEscape.class))
-        .allMatch(it ->
-            it.getAnnotation(BugPattern.class).severity() == BugPattern.SeverityLevel.WARNING);
+            ServiceLoader.load(BugChecker.class).stream()
+                .map(ServiceLoader.Provider::type)
+                .filter(it -> it.getName().startsWith("io.arc4j.")))
+        .allMatch(
+            it -> it.getAnnotation(BugPattern.class).severity() == BugPattern.SeverityLevel.ERROR)
+        .extracting(Class::getSimpleName)
+        .containsExactlyInAnyOrderElementsOf(Javac.CHECKS);
   }
 
   @ParameterizedTest
@@ -231,7 +229,7 @@ class ChecksTest {
         """;
     Path file = write("Plain", before.replace("\n", lineBreak));
 
-    compile("-XepPatchChecks:HandleLeak", "-XepPatchLocation:IN_PLACE");
+    Javac.fix(Javac.sourcesIn(directory), directory);
 
     assertThat(Files.readString(file)).contains(after.replace("\n", lineBreak));
   }

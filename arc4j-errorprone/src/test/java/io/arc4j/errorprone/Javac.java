@@ -24,21 +24,10 @@ final class Javac {
           "HandleUseAfterClose",
           "EscapingBorrow",
           "ClosingBorrowed",
-          "UnclosedHandleField");
-
-  static final List<String> WARNINGS =
-      List.of(
-          "OwnerLeak",
-          "OwnerUseAfterClose",
-          "BorrowOutlivesOwner",
-          "BorrowTakenAsOwned",
-          "OwnerFieldLeak",
+          "UnclosedHandleField",
           "ConfinedEscape");
 
   static final String STRICT = "-XepOpt:Arc4j:Strict=true";
-
-  private static final List<String> ALL =
-      Stream.concat(CHECKS.stream(), WARNINGS.stream()).toList();
 
   /** A diagnostic. Its check is "javac" if the code does not compile. */
   record Finding(Path file, long line, String check, String message, boolean isError) {}
@@ -50,7 +39,7 @@ final class Javac {
       throws IOException {
     String plugin =
         "-Xplugin:ErrorProne -XepDisableAllChecks "
-            + ALL.stream().map(check -> "-Xep:" + check + ":WARN ").collect(joining())
+            + CHECKS.stream().map(check -> "-Xep:" + check + ":WARN ").collect(joining())
             + String.join(" ", errorProneOptions);
     List<String> options =
         List.of(
@@ -83,7 +72,7 @@ final class Javac {
         .map(each -> {
           String message = each.getMessage(Locale.ROOT);
           String check =
-              ALL.stream()
+              CHECKS.stream()
                   .filter(name -> message.startsWith("[" + name + "]"))
                   .findAny()
                   .orElse("javac");
@@ -95,6 +84,16 @@ final class Javac {
               each.getKind() == Diagnostic.Kind.ERROR);
         })
         .toList();
+  }
+
+  /** Applies every fix of every check to the sources, as the manual's command does. */
+  static void fix(List<Path> sources, Path output, String... errorProneOptions) throws IOException {
+    check(
+        sources,
+        output,
+        String.join(" ", errorProneOptions),
+        "-XepPatchChecks:" + String.join(",", CHECKS),
+        "-XepPatchLocation:IN_PLACE");
   }
 
   static List<Path> sourcesIn(Path tree) throws IOException {

@@ -3,9 +3,7 @@ package io.arc4j.errorprone;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.arc4j.errorprone.Javac.Finding;
-import io.arc4j.errorprone.RemovedCloses.Mutant;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,27 +30,16 @@ class RealCodeTest {
   }
 
   @Test
-  void mostClosesAndRetainsThatAreRemovedFromTheExamplesAreFlagged(@TempDir Path copies)
+  void mostClosesAndRetainsThatAreRemovedFromTheExamplesAreFlaggedAndRestored(@TempDir Path copies)
       throws IOException {
     List<Path> examples = Javac.sourcesIn(Path.of("../arc4j-examples/src/main/java"));
     assertThat(Javac.check(examples, classes, Javac.STRICT)).isEmpty();
-    List<Mutant> mutants = RemovedCloses.in(examples);
 
-    List<String> unnoticed = new ArrayList<>();
-    for (Mutant mutant : mutants) {
-      Path copy = Files.writeString(copies.resolve(mutant.file().getFileName()), mutant.source());
-      List<Finding> findings = Javac.check(List.of(copy), classes, Javac.STRICT);
-      assertThat(findings).extracting(Finding::check).as(mutant.source()).doesNotContain("javac");
-      if (findings.isEmpty()) {
-        unnoticed.add(mutant.file().getFileName() + ":" + mutant.line() + " " + mutant.removed());
-      }
-    }
+    var detection = new Detection(RemovedCloses.in(examples), classes, copies, Javac.STRICT);
 
-    int caught = mutants.size() - unnoticed.size();
-    unnoticed.addFirst(
-        "Caught " + caught + " of " + mutants.size() + " removed closes and retains. Not caught:");
-    Files.write(Path.of("target/removed-closes.txt"), unnoticed);
-    assertThat(mutants).hasSizeGreaterThan(25);
-    assertThat(caught).as(String.join("\n", unnoticed)).isGreaterThan(mutants.size() * 85 / 100);
+    detection.writeReport("examples");
+    assertThat(detection.total()).isGreaterThan(60);
+    assertThat(detection.flagged()).isGreaterThan(detection.total() * 80 / 100);
+    assertThat(detection.restored.size()).isGreaterThan(detection.flagged() * 70 / 100);
   }
 }

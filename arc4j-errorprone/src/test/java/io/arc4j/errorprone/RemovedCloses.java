@@ -7,6 +7,7 @@ import com.sun.source.tree.CompilationUnitTree;
 import com.sun.source.tree.ExpressionStatementTree;
 import com.sun.source.tree.MemberSelectTree;
 import com.sun.source.tree.MethodInvocationTree;
+import com.sun.source.tree.NewClassTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.TryTree;
 import com.sun.source.tree.VariableTree;
@@ -20,16 +21,28 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import javax.lang.model.element.Element;
 import javax.tools.JavaCompiler;
 import javax.tools.ToolProvider;
 
-/** Makes a copy of a source file for each close or retain of a handle in it, without that call. */
+/** Makes a copy of a source file for each close or retain of an owner in it, without that call. */
 final class RemovedCloses extends TreePathScanner<Void, Void> {
-  private static final Pattern HANDLE =
+  // The library's handles, and the samples' own classes.
+  private static final Pattern OWNER =
       Pattern.compile(
-          "io\\.arc4j\\.(offheap\\.)?(Strong|Weak|Unowned|Confined|Scope|View|Atomic|NativeStack).*");
+          "(io\\.arc4j\\.(offheap\\.)?(Strong|Weak|Unowned|Confined|Scope|View|Atomic|NativeStack)|imaging|animation).*");
+  private static final Pattern HELPER = Pattern.compile("close[A-Z]\\w*|release|discard");
 
-  record Mutant(Path file, long line, String removed, String source) {}
+  record Mutant(Path file, long line, String removed, String source) {
+    boolean isRetain() {
+      return removed.endsWith(".retain()");
+    }
+
+    @Override
+    public String toString() {
+      return file.getFileName() + ":" + line + " " + removed;
+    }
+  }
 
   private final List<Mutant> mutants;
   private final Trees trees;
@@ -68,11 +81,14 @@ final class RemovedCloses extends TreePathScanner<Void, Void> {
 
   @Override
   public Void visitExpressionStatement(ExpressionStatementTree tree, Void unused) {
-    if (tree.getExpression() instanceof MethodInvocationTree call
-        && call.getMethodSelect() instanceof MemberSelectTree select
-        && select.getIdentifier().contentEquals("close")
-        && isHandle(select.getExpression())) {
-      add(tree, start(tree), end(tree), "{}");
+    if (tree.getExpression() instanceof MethodInvocationTree call && closesAnOwner(call)) {
+      Tree closed =
+          call.getArguments().isEmpty()
+              ? ((MemberSelectTree) call.getMethodSelect()).getExpression()
+              : call.getArguments().getFirst();
+      boolean isStatement =
+          closed instanceof MethodInvocationTree || closed instanceof NewClassTree;
+      add(tree, start(tree), end(tree), isStatement ? text(closed) + ";" : "{}");
     }
     return super.visitExpressionStatement(tree, null);
   }
@@ -81,7 +97,7 @@ final class RemovedCloses extends TreePathScanner<Void, Void> {
   public Void visitMethodInvocation(MethodInvocationTree call, Void unused) {
     if (call.getMethodSelect() instanceof MemberSelectTree select
         && select.getIdentifier().contentEquals("retain")
-        && isHandle(select.getExpression())) {
+        && isOwner(select.getExpression())) {
       add(call, end(select.getExpression()), end(call), "");
     }
     return super.visitMethodInvocation(call, null);
@@ -93,13 +109,17 @@ final class RemovedCloses extends TreePathScanner<Void, Void> {
     List<? extends Tree> resources = tree.getResources();
     for (int i = 0; i < resources.size(); i++) {
       Tree resource = resources.get(i);
-      if (isHandle(resource)) {
+      if (isOwner(resource)) {
+        List<? extends Tree> later = resources.subList(i + 1, resources.size());
+        String block = text(tree.getBlock());
+        String rest =
+            later.isEmpty() ? block.substring(1, block.length() - 1) : head(later) + block;
+        boolean needsTry = i > 0 || !tree.getCatches().isEmpty() || tree.getFinallyBlock() != null;
         String rewritten =
-            head(resources.subList(0, i))
+            (needsTry ? head(resources.subList(0, i)) : "")
                 + "{"
                 + (resource instanceof VariableTree ? text(resource) + ";" : "")
-                + head(resources.subList(i + 1, resources.size()))
-                + text(tree.getBlock())
+                + rest
                 + "}";
         add(resource, start(tree), end(tree.getBlock()), rewritten);
       }
@@ -108,13 +128,22 @@ final class RemovedCloses extends TreePathScanner<Void, Void> {
   }
 
   private String head(List<? extends Tree> resources) {
-    return "try (java.lang.foreign.Arena _ = null;"
-        + resources.stream().map(each -> text(each) + ";").collect(joining())
-        + ")";
+    return resources.isEmpty()
+        ? "try "
+        : resources.stream().map(this::text).collect(joining(";", "try (", ")"));
   }
 
-  private boolean isHandle(Tree tree) {
-    return HANDLE
+  private boolean closesAnOwner(MethodInvocationTree call) {
+    Element method = trees.getElement(new TreePath(getCurrentPath(), call));
+    return call.getArguments().isEmpty()
+        ? method.getSimpleName().contentEquals("close")
+            && call.getMethodSelect() instanceof MemberSelectTree select
+            && isOwner(select.getExpression())
+        : HELPER.matcher(method.getSimpleName()).matches();
+  }
+
+  private boolean isOwner(Tree tree) {
+    return OWNER
         .matcher(String.valueOf(trees.getTypeMirror(new TreePath(getCurrentPath(), tree))))
         .matches();
   }

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
@@ -99,18 +100,22 @@ class RunningCasesTest {
       before.put(file, Files.readString(file));
     }
 
-    compile("-XepPatchChecks:HandleLeak,OwnerLeak", "-XepPatchLocation:IN_PLACE");
+    // A close() is reported for one field at a time, so it may take two rounds.
+    Javac.fix(Javac.sourcesIn(directory), directory);
+    Javac.fix(Javac.sourcesIn(directory), directory);
 
     Map<Path, List<Finding>> after = compile();
     int fixed = 0;
+    var softly = new SoftAssertions();
     for (var each : before.entrySet()) {
       String source = Files.readString(each.getKey());
       if (!source.equals(each.getValue())) {
-        assertThat(after.get(each.getKey())).as(source).isNull();
-        assertThat(run(each.getKey())).as(source).isEqualTo(FINE);
+        softly.assertThat(after.get(each.getKey())).as(source).isNull();
+        softly.assertThat(run(each.getKey())).as(source).isEqualTo(FINE);
         fixed++;
       }
     }
+    softly.assertAll();
     assertThat(fixed).isGreaterThan(8);
   }
 }

@@ -324,7 +324,8 @@ class ExecutorDropInTest {
     try (Strong<ScheduledExecutorService> handle = Strong.of(real);
         ScheduledExecutorService timer = handle.as(ScheduledExecutorService.class)) {
       Future<?> repeating =
-          timer.scheduleAtFixedRate(() -> catchThrowable(this::block), 0, 1, MINUTES);
+          timer.scheduleAtFixedRate(
+              () -> assertThat(catchThrowable(this::block)).isNotNull(), 0, 1, MINUTES);
       started.await();
 
       timer.shutdownNow();

@@ -54,10 +54,10 @@ final class FileServer {
   private final Uploads uploads;
 
   // Each request and each file holds a count of this, so its end is the end of all of them.
-  @SuppressWarnings("OwnerFieldLeak") // If the constructor fails, it holds no resource yet.
+  @SuppressWarnings("UnclosedHandleField") // If the constructor fails, it holds no resource yet.
   private final Strong<String> running = Strong.of("running", _ -> {});
 
-  @SuppressWarnings("OwnerFieldLeak") // The same.
+  @SuppressWarnings("UnclosedHandleField") // The same.
   private final AtomicStrong<Map<String, Strong<Path>>> index = new AtomicStrong<>();
 
   @Borrowed private final Contents contents;

@@ -1,0 +1,5 @@
+package imaging;
+
+public interface Producer<T> {
+  void produce(String uri, Consumer<T> consumer);
+}

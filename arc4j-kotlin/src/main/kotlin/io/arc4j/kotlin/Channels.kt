@@ -1,6 +1,5 @@
 package io.arc4j.kotlin
 
-import io.arc4j.Owner
 import kotlinx.coroutines.CoroutineScope
 import kotlinx.coroutines.channels.Channel
 import kotlinx.coroutines.channels.SendChannel
@@ -18,7 +17,9 @@ import kotlinx.coroutines.job
  * @param capacity as for [Channel]
  * @throws IllegalStateException if this scope has no job
  */
-public fun <O : Owner> CoroutineScope.ownerChannel(capacity: Int = Channel.RENDEZVOUS): Channel<O> {
+public fun <O : AutoCloseable> CoroutineScope.ownerChannel(
+  capacity: Int = Channel.RENDEZVOUS
+): Channel<O> {
   val channel = Channel<O>(capacity, onUndeliveredElement = { it.close() })
   coroutineContext.job.invokeOnCompletion { channel.cancel() }
   return channel
@@ -29,7 +30,7 @@ public fun <O : Owner> CoroutineScope.ownerChannel(capacity: Int = Channel.RENDE
  *
  * @return false if the channel is full or closed
  */
-public fun <O : Owner> SendChannel<O>.trySendOrClose(owner: O): Boolean {
+public fun <O : AutoCloseable> SendChannel<O>.trySendOrClose(owner: O): Boolean {
   val isSent = trySend(owner).isSuccess
   if (!isSent) owner.close()
   return isSent

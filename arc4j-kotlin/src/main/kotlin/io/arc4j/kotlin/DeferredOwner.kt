@@ -7,6 +7,7 @@ import kotlinx.coroutines.CoroutineStart
 import kotlinx.coroutines.Job
 import kotlinx.coroutines.NonCancellable
 import kotlinx.coroutines.async
+import kotlinx.coroutines.awaitAll
 import kotlinx.coroutines.withContext
 import kotlinx.coroutines.yield
 
@@ -14,14 +15,14 @@ import kotlinx.coroutines.yield
  * The owner that an [asyncOwner] coroutine will return. It is not a `Deferred`, because only one
  * caller may receive it.
  */
-public class DeferredOwner<O : Owner>
+public class DeferredOwner<O : AutoCloseable>
 internal constructor(
   scope: CoroutineScope,
   context: CoroutineContext,
   block: suspend CoroutineScope.() -> O,
 ) : Owner {
   private val slot = Slot<O>()
-  private val producer =
+  internal val producer =
     scope.async(context, CoroutineStart.UNDISPATCHED) {
       // Goes to the dispatcher even if cancelled. ATOMIC would too, but hangs if that throws.
       withContext(NonCancellable) { yield() }
@@ -53,5 +54,23 @@ internal constructor(
     producer.cancel()
     endOfScope?.dispose()
     slot.close()
+  }
+}
+
+/**
+ * Waits for all the owners, which the caller must then close. As soon as any coroutine fails, or
+ * the wait is cancelled, this cancels the others and closes every result.
+ *
+ * @return the owners, in this collection's order
+ * @throws IllegalStateException if one has been received or closed already
+ */
+public suspend fun <O : AutoCloseable> Collection<DeferredOwner<O>>.awaitAllOwners(): List<O> {
+  val all = toList()
+  val received = ArrayList<O>(all.size)
+  try {
+    all.map { it.producer }.awaitAll()
+    return all.mapTo(received) { it.await() }
+  } catch (failure: Throwable) {
+    rethrowAfter(failure) { Owner.closeAll(received + all) }
   }
 }

@@ -8,21 +8,29 @@ import java.time.Duration
  * Holds one owner on its way between coroutines, which may drop what they return. The owner is
  * either taken or closed. As an [OwningQueue] does, it moves a handle and refuses a confined owner.
  */
-internal class Slot<O : Owner> : Owner {
-  private val queue = OwningQueue<O>(1)
+internal class Slot<O : AutoCloseable> : Owner {
+  private val queue = OwningQueue<Owner>(1)
 
   /** Closes the owner if the slot has been closed. */
   fun put(owner: O) {
-    queue.offer(owner)
+    queue.offer(owner as? Owner ?: Adapter(owner))
   }
 
+  @Suppress("UNCHECKED_CAST") // Only put fills the queue.
+  fun take(): O? = poll().let { if (it is Adapter) it.resource else it } as O?
+
+  override fun close() = queue.close()
+
   /** It never waits, so an interrupt is left for whoever does. */
-  fun take(): O? =
+  private fun poll(): Owner? =
     try {
       queue.poll(Duration.ZERO)
     } catch (_: InterruptedException) {
-      take().also { Thread.currentThread().interrupt() }
+      poll().also { Thread.currentThread().interrupt() }
     }
+}
 
-  override fun close() = queue.close()
+/** Presents any resource as an [Owner], which is all that the core library closes unasked. */
+internal class Adapter(val resource: AutoCloseable) : Owner {
+  override fun close() = resource.close()
 }

@@ -4,7 +4,10 @@ import io.arc4j.Strong
 import io.arc4j.leaks.LeakTracker
 import io.arc4j.offheap.Block
 import io.arc4j.offheap.OffHeap
+import io.arc4j.offheap.OffHeapLimitException
 import io.arc4j.offheap.View
+import java.io.Reader
+import java.io.StringReader
 import java.nio.file.Files
 import java.nio.file.Path
 import java.util.concurrent.ConcurrentHashMap
@@ -14,6 +17,7 @@ import kotlinx.coroutines.CancellationException
 import kotlinx.coroutines.CoroutineStart
 import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.Job
+import kotlinx.coroutines.TimeoutCancellationException
 import kotlinx.coroutines.asCoroutineDispatcher
 import kotlinx.coroutines.asExecutor
 import kotlinx.coroutines.awaitCancellation
@@ -70,6 +74,49 @@ class CoroutinesTest {
       launch(other) { job.cancelAndJoin() }.join()
 
       assertThat(threads).hasSize(2)
+    }
+  }
+
+  @Test
+  fun awaitAllOwnersFailsAsSoonAsAnyDoesAndClosesTheRest(): Unit = runBlocking {
+    supervisorScope {
+      val never = asyncOwner<Strong<Block>> { awaitCancellation() }
+      val blocks = List(7) { asyncOwner { heap.allocate(8) } }
+      val failing = asyncOwner { heap.allocate(2L shl 20) }
+
+      assertThrows<OffHeapLimitException> { (blocks + never + failing).awaitAllOwners() }
+      assertThat(heap.usedBytes()).isZero()
+    }
+  }
+
+  @Test
+  fun awaitAllOwnersKeepsTheOrderAndRefusesToDeliverOneTwice(): Unit = runBlocking {
+    val blocks =
+      List(3) { size -> asyncOwner(Dispatchers.IO) { heap.allocate(size.toLong()) } }
+        .awaitAllOwners()
+    assertThat(blocks.map { block -> block.consume { it.byteSize() } }).containsExactly(0, 1, 2)
+
+    val one = asyncOwner { heap.allocate(8) }
+    assertThrows<IllegalStateException> { listOf(one, one).awaitAllOwners() }
+    assertThat(heap.usedBytes()).isZero()
+  }
+
+  @Test
+  fun anOwnerThatComesAfterItsTimeoutIsClosed(): Unit = runBlocking {
+    assertThrows<TimeoutCancellationException> {
+      withTimeoutOwner(1) {
+        runCatching { awaitCancellation() }
+        heap.allocate(8)
+      }
+    }
+    assertThat(heap.usedBytes()).isZero()
+  }
+
+  @Test
+  fun aDropInIsAnOwnerToo(): Unit = runBlocking {
+    Strong.of(StringReader("text")).use { handle ->
+      withContextOwner(Dispatchers.IO) { handle.`as`(Reader::class.java) }
+        .use { assertThat(it.readText()).isEqualTo("text") }
     }
   }
 

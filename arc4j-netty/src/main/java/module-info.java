@@ -1,4 +1,4 @@
-/** Passes blocks to Netty, and Netty's buffers to arc4j, with no copy. */
+/** Passes blocks to Netty, and charges Netty's buffers to a budget. */
 module io.arc4j.netty {
   requires transitive io.arc4j;
   requires transitive io.netty.buffer;

@@ -24,7 +24,7 @@ public final class Allocation {
   }
 
   public static class Large extends Defaults {
-    @Param({"NETTY", "POOL", "POOL_ZEROED"})
+    @Param({"NETTY", "POOL", "POOL_ZEROED", "BYTE_BUFS"})
     public Allocator allocator = Allocator.POOL;
 
     @Benchmark

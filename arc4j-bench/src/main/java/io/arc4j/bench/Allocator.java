@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.arc4j.Consumed;
 import io.arc4j.Strong;
+import io.arc4j.netty.ByteBufs;
 import io.arc4j.offheap.Block;
 import io.arc4j.offheap.OffHeap;
 import io.arc4j.offheap.View;
@@ -48,6 +49,17 @@ public enum Allocator {
     @Override
     Object allocate(int bytes) {
       return netty(ByteBufAllocator.DEFAULT, bytes);
+    }
+
+    @Override
+    void free(Object buffer) {
+      ((ByteBuf) buffer).release();
+    }
+  },
+  BYTE_BUFS {
+    @Override
+    Object allocate(int bytes) {
+      return netty(BUDGET_ALLOCATOR, bytes);
     }
 
     @Override
@@ -120,6 +132,7 @@ public enum Allocator {
 
   private static final OffHeap HEAP = OffHeap.withLimit(1L << 30);
   private static final OffHeap POOLED_HEAP = OffHeap.pooled(1L << 30);
+  private static final ByteBufAllocator BUDGET_ALLOCATOR = ByteBufs.allocator(POOLED_HEAP);
   private static final RootAllocator ARROW_ROOT = new RootAllocator();
   private static final MethodHandle C_MALLOC =
       link("malloc", FunctionDescriptor.of(ADDRESS, JAVA_LONG));
@@ -135,7 +148,7 @@ public enum Allocator {
     return allocator.directBuffer(bytes).setLong(0, 1);
   }
 
-  @SuppressWarnings("OwnerLeak") // A guard would add a move to what is timed.
+  @SuppressWarnings("HandleLeak") // A guard would add a move to what is timed.
   private static Strong<Block> touch(@Consumed Strong<Block> block) {
     try (View view = View.confined(block)) {
       view.segment().set(JAVA_LONG, 0, 1);

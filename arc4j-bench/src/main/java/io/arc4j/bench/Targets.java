@@ -116,7 +116,8 @@ final class Targets {
               new Row("`Arena.ofShared`", "Allocation.Small.free:SHARED"),
               new Row("bare `malloc`", "Allocation.Small.free:MALLOC"),
               new Row("pool, not zeroed", "Allocation.Small.free:POOL", new Target(0.7, 100)),
-              new Row("pool, zeroed", "Allocation.Small.free:POOL_ZEROED", new Target(0.9))),
+              new Row("pool, zeroed", "Allocation.Small.free:POOL_ZEROED", new Target(0.9)),
+              new Row("`ByteBufs.allocator`", "Allocation.Small.free:BYTE_BUFS", new Target(1.1))),
           new Table(
               "The same with no pool",
               new Row("`Arena.ofConfined`", "Allocation.Small.free:CONFINED"),
@@ -125,7 +126,8 @@ final class Targets {
               "Allocate 16 KiB, touch, free",
               new Row("Netty's default allocator", "Allocation.Large.free:NETTY"),
               new Row("pool, not zeroed", "Allocation.Large.free:POOL", new Target(0.8)),
-              new Row("pool, zeroed", "Allocation.Large.free:POOL_ZEROED")),
+              new Row("pool, zeroed", "Allocation.Large.free:POOL_ZEROED"),
+              new Row("`ByteBufs.allocator`", "Allocation.Large.free:BYTE_BUFS", new Target(1.1))),
           new Table(
               "256 B, freed on another thread",
               new Row("Netty's default allocator", "Allocation.Elsewhere.free:NETTY:256"),
@@ -164,6 +166,14 @@ final class Targets {
               "The same with 16 KiB",
               new Row("Netty's pooled buffer", "ChannelWrite.pooled:16384"),
               new Row("`ByteBufs.wrap`", "ChannelWrite.wrapped:16384", new Target(1.2))),
+          new Table(
+              "An echo server's reply to 256 B",
+              new Row("Netty's default allocator", "Echo.reply:256:false"),
+              new Row("`ByteBufs.allocator`", "Echo.reply:256:true", new Target(1.05))),
+          new Table(
+              "Its reply to 16 KiB",
+              new Row("Netty's default allocator", "Echo.reply:16384:false"),
+              new Row("`ByteBufs.allocator`", "Echo.reply:16384:true", new Target(1.05))),
           new Table(
               "Lend a buffer to another thread",
               new Row("Netty's retain and release", "Lending.netty"),

@@ -8,10 +8,9 @@ import io.arc4j.offheap.Block;
 import io.arc4j.offheap.OffHeap;
 import io.arc4j.offheap.View;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.util.IllegalReferenceCountException;
 import io.netty.util.ReferenceCounted;
-import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 
 /**
  * Converts between handles and Netty's counted objects. Each result has one count, which is the
@@ -22,6 +21,25 @@ public final class ByteBufs {
   private static final long MAX_BYTES = Integer.MAX_VALUE - 8;
 
   private ByteBufs() {}
+
+  /**
+   * Returns an allocator whose direct buffers are charged to a budget, and named in leak reports.
+   *
+   * {@snippet class = "io.arc4j.netty.NettySnippets" region = "allocator"}
+   *
+   * <p>A direct buffer is charged for its capacity, and is not zeroed. One that grows needs room
+   * for its old and its new bytes at once. Heap buffers are not charged.
+   *
+   * <p>If the budget has no room, the allocator throws an {@link OutOfMemoryError} whose cause is
+   * the {@link io.arc4j.offheap.OffHeapLimitException}. Netty then fails the write, or closes the
+   * channel that could not read.
+   *
+   * @param budget is charged for the buffers, and should as a rule come from {@link OffHeap#pooled}
+   * @return the allocator, which any thread may use
+   */
+  public static ByteBufAllocator allocator(OffHeap budget) {
+    return new BudgetAllocator(requireNonNull(budget, "budget"));
+  }
 
   /**
    * Returns a buffer over a block's own bytes. The buffer is another owner of the block, until its
@@ -46,7 +64,8 @@ public final class ByteBufs {
     }
     View view = View.unchecked(block);
     try {
-      return ViewBuffers.over(view);
+      var buffer = new WrappedBuffer(view);
+      return view.segment().isReadOnly() ? buffer.asReadOnly() : buffer;
     } catch (RuntimeException | Error failure) {
       view.close();
       throw failure;
@@ -54,14 +73,14 @@ public final class ByteBufs {
   }
 
   /**
-   * Makes a block of a buffer's readable bytes, and charges their size to a budget.
+   * Makes a block of a buffer's readable bytes, in a budget, and releases the buffer.
    *
    * {@snippet class = "io.arc4j.netty.NettySnippets" region = "adopt"}
    *
-   * <p>If the bytes are direct and in one piece, the block is over those same bytes. It is then
-   * read-only if the buffer is, and it releases the buffer when it is freed. Until then, nobody who
-   * holds another count of the buffer may change its capacity or discard its read bytes, since
-   * Netty would move the memory. Any other buffer is copied, and released before this returns.
+   * <p>The bytes are copied, so that no other holder of the buffer can change the block, and so
+   * that a few bytes cannot keep a large buffer uncharged. No copy is needed if the buffer itself,
+   * and not a slice, came from {@link #allocator} of this budget, and the caller has its only
+   * count. The block then keeps the buffer's memory, and its charge.
    *
    * @param budget is charged for the block
    * @param buffer one count of the buffer
@@ -73,12 +92,11 @@ public final class ByteBufs {
     requireNonNull(buffer, "buffer");
     try (Strong<ByteBuf> owner = own(buffer)) {
       requireNonNull(budget, "budget");
-      ByteBuffer[] pieces = buffer.isReadable() ? buffer.nioBuffers() : new ByteBuffer[0];
-      if (pieces.length == 1 && pieces[0].isDirect()) {
-        return share(budget, MemorySegment.ofBuffer(pieces[0]), owner);
+      if (buffer instanceof BudgetBuffer ours && ours.isUniqueIn(budget)) {
+        return ours.retainReadable();
       }
       try (Strong<Block> block = budget.allocateUninitialized(buffer.readableBytes())) {
-        copy(pieces, block);
+        View.use(block, bytes -> buffer.getBytes(buffer.readerIndex(), bytes.asByteBuffer()));
         owner.close(); // While the block is still guarded.
         return block.move();
       }
@@ -102,19 +120,5 @@ public final class ByteBufs {
           counted.getClass().getName() + " was released before arc4j could take it over.");
     }
     return Strong.of(counted, ReferenceCounted::release);
-  }
-
-  private static Strong<Block> share(OffHeap budget, MemorySegment bytes, Strong<ByteBuf> owner) {
-    Strong<ByteBuf> kept = owner.move();
-    return budget.adopt(bytes, _ -> kept.close()); // If it throws, it has run this.
-  }
-
-  private static void copy(ByteBuffer[] pieces, Strong<Block> to) {
-    try (View view = View.confined(to)) {
-      ByteBuffer target = view.segment().asByteBuffer();
-      for (ByteBuffer piece : pieces) {
-        target.put(piece.duplicate());
-      }
-    }
   }
 }

@@ -24,9 +24,11 @@ import io.netty.buffer.Unpooled;
 import io.netty.util.IllegalReferenceCountException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.lang.foreign.MemorySegment;
 import java.nio.ReadOnlyBufferException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
@@ -51,20 +53,18 @@ class ByteBufsTest {
   /** Each has "text" to read, after two bytes that have been read. */
   @SuppressWarnings("ImmutableEnumChecker")
   enum Shape {
-    DIRECT(true, () -> write(NETTY.directBuffer(), "..text")),
-    POOLED(true, () -> write(PooledByteBufAllocator.DEFAULT.directBuffer(), "..text")),
-    UNPOOLED(true, () -> write(Unpooled.directBuffer(), "..text")),
-    SLICE(true, () -> write(NETTY.directBuffer(), "...text.").slice(1, 6)),
-    WITHIN_ONE_PART(true, () -> parts("..", "text")),
-    ACROSS_PARTS(false, () -> parts("..te", "xt")),
-    HEAP(false, () -> write(NETTY.heapBuffer(), "..text")),
-    READ_ONLY_HEAP(false, () -> write(NETTY.heapBuffer(), "..text").asReadOnly());
+    DIRECT(() -> write(NETTY.directBuffer(), "..text")),
+    POOLED(() -> write(PooledByteBufAllocator.DEFAULT.directBuffer(), "..text")),
+    UNPOOLED(() -> write(Unpooled.directBuffer(), "..text")),
+    SLICE(() -> write(NETTY.directBuffer(), "...text.").slice(1, 6)),
+    WITHIN_ONE_PART(() -> parts("..", "text")),
+    ACROSS_PARTS(() -> parts("..te", "xt")),
+    HEAP(() -> write(NETTY.heapBuffer(), "..text")),
+    READ_ONLY_HEAP(() -> write(NETTY.heapBuffer(), "..text").asReadOnly());
 
-    final boolean isShared;
     private final Supplier<ByteBuf> make;
 
-    Shape(boolean isShared, Supplier<ByteBuf> make) {
-      this.isShared = isShared;
+    Shape(Supplier<ByteBuf> make) {
       this.make = make;
     }
 
@@ -166,17 +166,17 @@ class ByteBufsTest {
 
   @ParameterizedTest
   @EnumSource
-  void adoptTakesTheReadableBytesAndCopiesOnlyIfItMust(Shape shape) {
+  void adoptCopiesTheReadableBytes(Shape shape) {
     ByteBuf buffer = shape.make().retain();
     try (Strong<Block> block = ByteBufs.adopt(heap, buffer);
         View view = View.confined(block)) {
       assertThat(text(block)).isEqualTo("text");
       assertThat(heap.usedBytes()).isEqualTo(4);
-      assertThat(buffer.refCnt()).isEqualTo(shape.isShared ? 2 : 1);
+      assertThat(buffer.refCnt()).isOne();
 
       view.segment().set(JAVA_BYTE, 0, (byte) 'n');
 
-      assertThat(buffer.toString(UTF_8)).isEqualTo(shape.isShared ? "next" : "text");
+      assertThat(buffer.toString(UTF_8)).isEqualTo("text");
     }
     assertThat(buffer.release()).isTrue();
   }
@@ -206,13 +206,76 @@ class ByteBufsTest {
   }
 
   @Test
-  void aReadOnlyBlockIsStillReadOnlyAfterATripThroughNetty() throws IOException {
+  void aSmallSliceOfALargeReadHoldsNoMoreThanItIsCharged() {
+    ByteBuf read = ByteBufs.allocator(heap).directBuffer(64 << 10).writeZero(64 << 10);
+    ByteBuf slice = read.retainedSlice(0, 16);
+    read.release();
+
+    try (Strong<Block> _ = ByteBufs.adopt(heap, slice)) {
+      assertThat(read.refCnt()).isZero();
+      assertThat(heap.usedBytes()).isEqualTo(16);
+    }
+  }
+
+  @Test
+  void anotherHolderCannotChangeAnAdoptedBlock() {
+    ByteBuf buffer = write(ByteBufs.allocator(heap).directBuffer(4), "text").retain();
+    try (Strong<Block> block = ByteBufs.adopt(heap, buffer)) {
+      buffer.setByte(0, 'n').capacity(4096);
+      write(buffer.alloc().directBuffer(4), "else").release();
+
+      assertThat(text(block)).isEqualTo("text");
+      assertThat(buffer.release()).isTrue();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", ".."})
+  void theOnlyHolderOfABudgetsBufferGetsItsMemoryEvenIfTheBudgetIsFull(String skipped) {
+    OffHeap full = heap.child("full", 4 + skipped.length());
+    ByteBuf buffer =
+        write(ByteBufs.allocator(full).directBuffer((int) full.limit()), skipped + "text");
+    long address = buffer.memoryAddress() + skipped.length();
+
+    try (Strong<Block> block = ByteBufs.adopt(full, buffer.skipBytes(skipped.length()))) {
+      assertThat(text(block)).isEqualTo("text");
+      assertThat(View.use(block, MemorySegment::address)).isEqualTo(address);
+      assertThat(full.usedBytes()).isEqualTo(full.limit());
+      assertThat(buffer.refCnt()).isZero();
+    }
+  }
+
+  @Test
+  void aBufferOfAnotherBudgetIsCopied() {
+    OffHeap from = heap.child("from", 100);
+    OffHeap to = heap.child("to", 100);
+    try (Strong<Block> _ =
+        ByteBufs.adopt(to, write(ByteBufs.allocator(from).directBuffer(8), "text"))) {
+      assertThat(List.of(from.usedBytes(), to.usedBytes())).containsExactly(0L, 4L);
+    }
+  }
+
+  @Test
+  void aSliceWithOneOwnerMayStillShareItsBytesButAnAdoptedCopyDoesNot() throws IOException {
+    try (Strong<Block> whole = blockOf("text", /* readOnly= */ false);
+        Strong<Block> slice = Block.slice(whole, 0, 2)) {
+      assertThat(slice.counts().strong()).isOne();
+      try (Strong<Block> mine = ByteBufs.adopt(heap, ByteBufs.wrap(slice))) {
+        View.use(mine, bytes -> bytes.fill((byte) '!'));
+        assertThat(text(whole)).isEqualTo("text");
+      }
+    }
+  }
+
+  @Test
+  void nettyCannotWriteToAReadOnlyMappingThroughItsAddress() throws IOException {
     try (Strong<Block> block = blockOf("text", /* readOnly= */ true);
-        Strong<Block> back = ByteBufs.adopt(heap, ByteBufs.wrap(block));
-        View before = View.confined(block);
-        View after = View.confined(back)) {
-      assertThat(after.segment().isReadOnly()).isTrue();
-      assertThat(after.segment().address()).isEqualTo(before.segment().address());
+        Strong<ByteBuf> target = ByteBufs.own(ByteBufs.wrap(block));
+        Strong<ByteBuf> source =
+            ByteBufs.own(write(PooledByteBufAllocator.DEFAULT.directBuffer(), "else"))) {
+      assertThat(target.get().hasMemoryAddress()).isFalse();
+      assertThatThrownBy(() -> source.get().getBytes(0, target.get(), 0, 4))
+          .isInstanceOf(ReadOnlyBufferException.class);
     }
   }
 

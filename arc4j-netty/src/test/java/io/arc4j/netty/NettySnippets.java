@@ -5,17 +5,26 @@ import io.arc4j.OwningQueue;
 import io.arc4j.Strong;
 import io.arc4j.offheap.Block;
 import io.arc4j.offheap.OffHeap;
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /** The examples in the Javadoc and the manual. The tests run them. */
 final class NettySnippets {
   private NettySnippets() {}
+
+  static ServerBootstrap chargeTo(OffHeap tenant, ServerBootstrap server) {
+    // @start region="allocator"
+    server.childOption(ChannelOption.ALLOCATOR, ByteBufs.allocator(tenant));
+    // @end
+    return server;
+  }
 
   // @start region="wrap"
   static ChannelFuture send(Channel channel, Strong<Block> block) {

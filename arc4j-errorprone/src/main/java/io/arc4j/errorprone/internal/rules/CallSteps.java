@@ -236,9 +236,15 @@ final class CallSteps {
       containers.store(known, call, tracked, tree);
     } else if (!has(call, Trait.LOOKS)
         && !(has(call, Trait.ENDS_LOAN) && isFunction(tracked.origin()))
-        && !summaries.methods.onlyUses(call.method(), index)) {
+        && !isOnlyUsed(call, tree, index)) {
       passToStranger(known, call, tracked, tree, index);
     }
+  }
+
+  /** Any call on one of Netty's counted objects may release it, or return it under another name. */
+  private boolean isOnlyUsed(Call call, Tree argument, int index) {
+    return summaries.methods.onlyUses(call.method(), index)
+        && !contract.hasSupertype(getType(argument), "io.netty.util.ReferenceCounted");
   }
 
   private void lend(PathState known, Call call, Tracked tracked, Tree tree, int index) {

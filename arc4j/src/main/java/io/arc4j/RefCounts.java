@@ -6,6 +6,9 @@ import io.arc4j.internal.count.Counts;
  * A snapshot of an object's counts, for tests and diagnostics. It is exact when no other thread is
  * at work on the object.
  *
+ * <p>A count of one does not make it safe to change a value in place. A child, a projection or a
+ * slice of a block has counts of its own, and shares its contents with its parent's other owners.
+ *
  * @param state where the object is in its life
  * @param strong the number of owners: one for each open {@link Strong}, drop-in, child, call of
  *     {@link Strong#use} in progress, and family of {@link Confined} handles. {@link

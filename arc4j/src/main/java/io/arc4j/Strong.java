@@ -523,6 +523,9 @@ public final class Strong<T> extends AbstractOwner {
    *
    * {@snippet class = "io.arc4j.Snippets" region = "project"}
    *
+   * <p>You may replace a projection by a projection of it for ever. Those in between are dropped
+   * once nothing else holds them, unless they have had a weak handle or a {@link #whenFreed}.
+   *
    * @param part borrows this value and returns the part
    * @param <P> the type of the part
    * @param <X> what {@code part} throws

@@ -1,13 +1,13 @@
 package io.arc4j.examples;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
 import io.arc4j.Handoff;
 import io.arc4j.Strong;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
+import java.io.Writer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,12 +21,17 @@ final class SharedLog {
   static List<Future<Integer>> append(Path path, List<String> lines, Executor pool)
       throws IOException {
     List<Future<Integer>> writes = new ArrayList<>();
-    try (Strong<FileChannel> log = Strong.of(FileChannel.open(path, CREATE, APPEND))) {
+    try (Strong<Writer> log = Strong.of(Files.newBufferedWriter(path, CREATE, APPEND))) {
       for (String line : lines) {
         // Each task is an owner until it ends, is rejected or is cancelled.
-        writes.add(Handoff.submit(pool, log.retain(), file -> file.write(UTF_8.encode(line))));
+        writes.add(Handoff.submit(pool, log.retain(), out -> write(out, line)));
       }
-    } // This does not wait for the tasks. The file closes when its last handle does.
+    } // This does not wait for the tasks. The last owner flushes and closes the file.
     return writes;
+  }
+
+  private static int write(Writer out, String line) throws IOException {
+    out.write(line);
+    return line.length();
   }
 }

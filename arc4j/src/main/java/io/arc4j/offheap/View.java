@@ -123,8 +123,8 @@ public final class View implements Owner {
    * corrupts whatever has those bytes by then, or crashes the process. Any thread can use or close
    * it, as cheaply as a confined view, and it keeps the block alive while it is open.
    *
-   * <p>It is for code that guards its own buffers, such as Netty, and for coroutines, which move
-   * between threads. Close it only after the last access, on whichever thread, has ended.
+   * <p>It is for code that guards its own buffers, such as Netty. Close it only after the last
+   * access, on whichever thread, has ended.
    *
    * <p>From Java 25 on, while every handle is tracked, by a {@link io.arc4j.leaks.LeakTracker} or
    * by {@code -Darc4j.leaks=all}, this returns a {@link #shared} view instead. So a test catches a

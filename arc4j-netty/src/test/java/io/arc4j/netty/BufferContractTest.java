@@ -95,8 +95,9 @@ class BufferContractTest {
       var random = new Random(seed);
       byte[] contents = bytes(random, 100 + random.nextInt(100));
       ByteBuf ours = ours(kind, contents);
+      // On the heap, because without Unsafe a direct one cannot copy to a composite.
       ByteBuf nettys =
-          UNWATCHED.directBuffer(contents.length, ours.maxCapacity()).writeBytes(contents);
+          UNWATCHED.heapBuffer(contents.length, ours.maxCapacity()).writeBytes(contents);
       nettys = kind == Kind.READ_ONLY ? nettys.asReadOnly() : nettys;
       for (int step = 0; step < STEPS; step++) {
         String name = names.get(random.nextInt(names.size()));

@@ -27,8 +27,8 @@ public final class ByteBufs {
    *
    * {@snippet class = "io.arc4j.netty.NettySnippets" region = "allocator"}
    *
-   * <p>A direct buffer is charged for its capacity, and is not zeroed. One that grows needs room
-   * for its old and its new bytes at once. Heap buffers are not charged.
+   * <p>A direct buffer is charged for the largest capacity that it has had, and is not zeroed. One
+   * that grows needs room for its old and its new bytes at once. Heap buffers are not charged.
    *
    * <p>If the budget has no room, the allocator throws an {@link OutOfMemoryError} whose cause is
    * the {@link io.arc4j.offheap.OffHeapLimitException}. Netty then fails the write, or closes the

@@ -240,7 +240,11 @@ abstract class SegmentBuffer extends AbstractReferenceCountedByteBuf {
     if (source.hasArray()) {
       return setBytes(index, source.array(), source.arrayOffset() + sourceIndex, length);
     }
-    source.getBytes(sourceIndex, writableBuffer(index, length));
+    // A ReplayingDecoder's input refuses to copy itself to a ByteBuffer.
+    ByteBuffer target = writableBuffer(index, length);
+    for (ByteBuffer part : source.nioBuffers(sourceIndex, length)) {
+      target.put(part);
+    }
     return this;
   }
 

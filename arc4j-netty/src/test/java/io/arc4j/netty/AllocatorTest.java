@@ -11,6 +11,9 @@ import io.arc4j.offheap.OffHeap;
 import io.arc4j.offheap.OffHeapLimitException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.embedded.EmbeddedChannel;
+import io.netty.handler.codec.ReplayingDecoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -65,6 +68,24 @@ class AllocatorTest {
     assertThat(buffer.capacity()).isEqualTo(4);
     assertThat(buffer.readInt()).isEqualTo(7);
     buffer.release();
+  }
+
+  @Test
+  void aReplayingDecoderCanCopyItsInputToABuffer() {
+    var channel =
+        new EmbeddedChannel(
+            new ReplayingDecoder<Void>() {
+              @Override
+              protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
+                out.add(allocator.directBuffer(4).writeBytes(in, 4));
+              }
+            });
+
+    channel.writeInbound(allocator.directBuffer(4).writeInt(7));
+
+    try (Strong<ByteBuf> copy = ByteBufs.own(channel.<ByteBuf>readInbound())) {
+      assertThat(copy.get().readInt()).isEqualTo(7);
+    }
   }
 
   @Test

@@ -114,7 +114,12 @@ class HttpTest {
   @BeforeEach
   void start() throws InterruptedException {
     assumeTrue(!isEpoll || Epoll.isAvailable(), "epoll is tested on Linux for x86-64");
-    loop = isEpoll ? new EpollEventLoopGroup(1) : new NioEventLoopGroup(1);
+    // With a conditional expression, the class file would name a superclass that 4.1 lacks.
+    if (isEpoll) {
+      loop = new EpollEventLoopGroup(1);
+    } else {
+      loop = new NioEventLoopGroup(1);
+    }
     var server =
         new ServerBootstrap()
             .group(loop)

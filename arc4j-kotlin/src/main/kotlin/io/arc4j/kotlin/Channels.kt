@@ -26,7 +26,8 @@ public fun <O : AutoCloseable> CoroutineScope.ownerChannel(
 }
 
 /**
- * Sends [owner] if there is room now, and otherwise closes it.
+ * Sends [owner] to an [ownerChannel] if there is room now, and otherwise closes it. Do not use it
+ * on a `DROP_LATEST` channel, which reports success for what it drops.
  *
  * @return false if the channel is full or closed
  */

@@ -28,7 +28,7 @@ public suspend fun <O : AutoCloseable> withContextOwner(
   block: suspend CoroutineScope.() -> O,
 ): O =
   Slot<O>().use { slot ->
-    withContext(context) { slot.put(block()) }
+    withContext(context) { slot.fill(block) }
     checkNotNull(slot.take())
   }
 
@@ -43,7 +43,7 @@ public suspend fun <O : AutoCloseable> withTimeoutOwner(
   block: suspend CoroutineScope.() -> O,
 ): O =
   Slot<O>().use { slot ->
-    withTimeout(timeMillis) { slot.put(block()) }
+    withTimeout(timeMillis) { slot.fill(block) }
     checkNotNull(slot.take())
   }
 
@@ -100,12 +100,17 @@ public fun <O : AutoCloseable, R> CoroutineScope.lendAsync(
  * Waits for a future's owner, such as the block from `allocateWhenAvailable`. If the wait is
  * cancelled, this [abandons][Handoff.abandon] the future, which closes the owner whenever it comes.
  */
-public suspend fun <O : AutoCloseable> CompletableFuture<O>.awaitOwner(): O =
+public suspend fun <O : Owner> CompletableFuture<O>.awaitOwner(): O =
   try {
     asDeferred().await() // The future's own await() would cancel it, and so drop a late result.
   } catch (failure: Throwable) {
-    rethrowAfter(failure) {
-      Handoff.abandon(this)
-      Handoff.abandon(thenApply { if (it is Owner) null else Adapter(it) })
-    }
+    rethrowAfter(failure) { Handoff.abandon(this) }
   }
+
+/**
+ * Waits for a future's resource. If the wait is cancelled, this closes the resource whenever it
+ * comes. It never cancels the future, whose producer would drop a result that is not an [Owner].
+ */
+@JvmName("awaitResource")
+public suspend fun <O : AutoCloseable> CompletableFuture<O>.awaitOwner(): O =
+  thenApply(::Adapter).awaitOwner().resource

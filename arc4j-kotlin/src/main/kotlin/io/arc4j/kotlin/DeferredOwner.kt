@@ -26,7 +26,7 @@ internal constructor(
     scope.async(context, CoroutineStart.UNDISPATCHED) {
       // Goes to the dispatcher even if cancelled. ATOMIC would too, but hangs if that throws.
       withContext(NonCancellable) { yield() }
-      slot.put(block())
+      slot.fill(block)
     }
   private val endOfScope = scope.coroutineContext[Job]?.invokeOnCompletion { slot.close() }
 

@@ -39,8 +39,8 @@ public inline fun <T : Any, C : Any> Strong<T>.openChild(
 
 /**
  * Makes a value out of several resources, as [Strong.build] does. What [body] puts in the scope is
- * closed, newest first, if it throws or is cancelled, and its forks are then cancelled. Otherwise
- * the value's last owner closes it. The body may suspend.
+ * closed, newest first, if it ends with no value, and its forks are then cancelled. Otherwise the
+ * value's last owner closes it. The body may suspend.
  *
  * @return the value's first owner
  * @throws IllegalStateException if the value is [AutoCloseable] and the scope does not hold it
@@ -50,9 +50,8 @@ public inline fun <T : Any> buildStrong(body: (Scope) -> T): Strong<T> =
   closing(Scope.open()) { parts ->
     try {
       assemble(body(parts.own(Scope.open())), parts)
-    } catch (failure: Throwable) {
-      parts.cancel()
-      throw failure
+    } finally {
+      parts.cancel() // It does nothing once the value has taken the parts.
     }
   }
 

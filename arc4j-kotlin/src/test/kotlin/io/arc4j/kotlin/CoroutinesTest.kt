@@ -1,5 +1,6 @@
 package io.arc4j.kotlin
 
+import io.arc4j.Handoff
 import io.arc4j.Strong
 import io.arc4j.leaks.LeakTracker
 import io.arc4j.offheap.Block
@@ -8,12 +9,17 @@ import io.arc4j.offheap.OffHeapLimitException
 import io.arc4j.offheap.View
 import java.io.Reader
 import java.io.StringReader
+import java.nio.channels.FileChannel
 import java.nio.file.Files
 import java.nio.file.Path
+import java.nio.file.StandardOpenOption.CREATE
+import java.nio.file.StandardOpenOption.WRITE
 import java.util.concurrent.ConcurrentHashMap
 import java.util.concurrent.Executor
 import java.util.concurrent.Executors
+import kotlin.coroutines.EmptyCoroutineContext
 import kotlinx.coroutines.CancellationException
+import kotlinx.coroutines.CoroutineScope
 import kotlinx.coroutines.CoroutineStart
 import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.Job
@@ -55,6 +61,38 @@ class CoroutinesTest {
     assertThat(sizeOf(file)).isEqualTo(10_000)
     assertThat(sumOf(file, heap.child("reader", 8192))).isEqualTo(10_000)
   }
+
+  @Test
+  fun aBlocksChildrenMayUseTheHandleThatItReturns(): Unit = runBlocking {
+    val sizes = mutableListOf<Long>()
+    val block: suspend CoroutineScope.() -> Strong<Block> = {
+      heap.allocate(8).also { launch { sizes += it.get().byteSize() } }
+    }
+
+    withContextOwner(EmptyCoroutineContext, block).close()
+    withTimeoutOwner(Long.MAX_VALUE, block).close()
+    asyncOwner(block = block).await().close()
+
+    assertThat(sizes).containsExactly(8, 8, 8)
+  }
+
+  @Test
+  fun aResourceThatATaskOpensAfterTheCancellationIsClosed(@TempDir directory: Path): Unit =
+    runBlocking {
+      lateinit var file: FileChannel
+      lateinit var wait: Job
+      val tasks = mutableListOf<Runnable>()
+      val opening =
+        Handoff.submit({ tasks += it }, Strong.of(directory) {}) {
+          runBlocking { wait.cancelAndJoin() }
+          FileChannel.open(it.resolve("file"), CREATE, WRITE).also { opened -> file = opened }
+        }
+      wait = launch(Dispatchers.Unconfined) { opening.awaitOwner().close() }
+
+      tasks.single().run()
+
+      assertThat(file.isOpen).isFalse()
+    }
 
   @Test
   fun aCoroutineThatChangesThreadsClosesAnUncheckedView(): Unit = runBlocking {
@@ -189,6 +227,7 @@ class CoroutinesTest {
     assertThat(heap.usedBytes()).isEqualTo(8)
 
     waiter.cancelAndJoin()
+    result.producer.join() // Its child may use the result until it ends.
 
     assertThat(heap.usedBytes()).isZero()
   }

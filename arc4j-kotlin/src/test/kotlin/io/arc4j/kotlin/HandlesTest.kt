@@ -5,6 +5,7 @@ import io.arc4j.junit.LeakCheck
 import java.io.IOException
 import java.io.StringReader
 import java.util.concurrent.CountDownLatch
+import java.util.concurrent.Future
 import org.assertj.core.api.Assertions.assertThat
 import org.assertj.core.api.Assertions.assertThatThrownBy
 import org.junit.jupiter.api.Test
@@ -114,6 +115,19 @@ class HandlesTest {
         }
       }
       .hasMessage("failed")
+  }
+
+  @Test
+  @Timeout(60)
+  fun aReturnOutOfABuildCancelsItsForks() {
+    fun giveUp(): Future<*> {
+      buildStrong<String> { scope ->
+        return scope.fork { CountDownLatch(1).await() }
+      }
+      error("The block has returned.")
+    }
+
+    assertThat(giveUp().isDone).isTrue()
   }
 
   @Test

@@ -183,7 +183,8 @@ public final class Pool {
 
   private synchronized void giveUncached(Chunk chunk, boolean mayCache) {
     Headroom.require();
-    if (!mayCache || !spillAndGive(chunk)) {
+    // The limit may have been lowered, and the caches drained, since the caller looked.
+    if (!mayCache || heap.isOverLimit() || !spillAndGive(chunk)) {
       heap.give(chunk);
     }
     shed();

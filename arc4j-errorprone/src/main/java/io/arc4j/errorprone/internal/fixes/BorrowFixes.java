@@ -10,6 +10,7 @@ import com.sun.source.tree.ExpressionTree;
 import com.sun.source.tree.IdentifierTree;
 import com.sun.source.tree.MemberSelectTree;
 import com.sun.source.tree.MethodTree;
+import com.sun.source.tree.ReturnTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.TryTree;
 import com.sun.source.util.TreePath;
@@ -45,7 +46,10 @@ final class BorrowFixes {
     Tree parent = value.getParentPath().getLeaf();
     Symbol variable = getSymbol(value.getLeaf());
     if (!(variable instanceof VarSymbol)) {
-      return Optional.empty();
+      Type type = getType(value.getLeaf());
+      return parent instanceof ReturnTree && contract.isOwner(type) && !Contract.canRetain(type)
+          ? markBorrowed(value)
+          : Optional.empty();
     } else if (parent instanceof AssignmentTree it
         && getSymbol(it.getVariable()) instanceof VarSymbol field
         && !file.inFile.givesUp(field)) {

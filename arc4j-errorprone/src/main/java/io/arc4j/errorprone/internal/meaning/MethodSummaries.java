@@ -150,6 +150,16 @@ public final class MethodSummaries {
                         && !Contract.isLocal(getSymbol(assignment.getVariable()))));
   }
 
+  /** Tells whether a constructor keeps an argument, and does more than refer to it. */
+  public boolean takesOver(MethodSymbol constructor, int argument) {
+    return keeps(constructor, argument)
+        && file.inFile.of(constructor.getParameters().get(argument)).stream()
+            .noneMatch(use ->
+                use.getParentPath().getLeaf() instanceof AssignmentTree assignment
+                    && getSymbol(assignment.getVariable()) instanceof VarSymbol field
+                    && file.variables.onlyRefers(field, field.type));
+  }
+
   /** Tells whether a method may be a test of whether its argument is null or closed. */
   public boolean mayTestForEmpty(MethodSymbol method, int argument) {
     Mentions body = file.mentionsIn(method);

@@ -221,7 +221,7 @@ final class CallSteps {
       containers.pass(known, call, tracked, tree, index);
     } else if (has(call, Trait.CLOSES_ARGUMENTS)) {
       rules.close(known, tracked, tree, call.tree());
-    } else if (passing == Passing.BORROWS && !summaries.methods.keeps(call.method(), index)) {
+    } else if (passing == Passing.BORROWS && !summaries.methods.takesOver(call.method(), index)) {
       lend(known, call, tracked, tree, index);
     } else if (passing == Passing.CONSUMES && isLease(call)) {
       rules.handOn(known, tracked);

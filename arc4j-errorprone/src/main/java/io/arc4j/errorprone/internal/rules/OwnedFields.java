@@ -92,23 +92,17 @@ final class OwnedFields {
   /** Checks a value that a method is returning for its caller to own. */
   void checkResult(PathState known, Value result, Tree where) {
     MethodSymbol method = getSymbol(requireNonNull(body.method));
-    for (VarSymbol field : owned.keySet()) {
-      if (result instanceof Tracked
-          && result.equals(known.read(field))
-          && summaries.inFile.closes(field)
-          && rules.contract.givesOwner(method)
-          && body.mentions.variables().stream()
-              .noneMatch(it -> it.getKind().isField() && body.mentions.assigns(it))) {
-        rules.report(
-            known,
-            Mistake.BORROWED_KEPT,
-            where,
-            rules.quote(where),
-            "returned for the caller to close",
-            Contract.canRetain(field.type)
-                ? "Return a handle from its retain(), or mark the method @Borrowed"
-                : "Mark the method @Borrowed");
-      }
+    if (rules.contract.givesOwner(method)
+        && (staysInAField(known, result) || staysInAContainer(where))) {
+      rules.report(
+          known,
+          Mistake.BORROWED_KEPT,
+          where,
+          rules.quote(where),
+          "returned for the caller to close",
+          Contract.canRetain(method.getReturnType())
+              ? "Return a handle from its retain(), or mark the method @Borrowed"
+              : "Mark the method @Borrowed");
     }
   }
 
@@ -135,6 +129,23 @@ final class OwnedFields {
       }
     });
     forget(known);
+  }
+
+  private boolean staysInAField(PathState known, Value result) {
+    return result instanceof Tracked
+        && owned.keySet().stream()
+            .anyMatch(field -> result.equals(known.read(field)) && summaries.inFile.closes(field))
+        && body.mentions.variables().stream()
+            .noneMatch(it -> it.getKind().isField() && body.mentions.assigns(it));
+  }
+
+  /** Tells whether a result is an element of a field, which the method does nothing else with. */
+  private boolean staysInAContainer(Tree result) {
+    return result instanceof MethodInvocationTree call
+        && rules.contract.table.has(getSymbol(call), Trait.SHOWS_ELEMENT)
+        && getSymbol(ASTHelpers.getReceiver(call)) instanceof VarSymbol field
+        && field.getKind().isField()
+        && body.mentions.of(field).size() == 1;
   }
 
   private Status statusOf(VarSymbol field, Role role) {

@@ -7,6 +7,7 @@ repositories {
 
 dependencies {
   implementation("io.arc4j:arc4j:0.3.0")
+  testImplementation("io.arc4j:arc4j-junit:0.3.0")
 }
 
 dependencies {
@@ -32,7 +33,6 @@ tasks.withType<JavaCompile> {
 }
 
 dependencies {
-  testImplementation("io.arc4j:arc4j-junit:0.3.0")
   testImplementation("org.junit.jupiter:junit-jupiter:6.1.3")
   testRuntimeOnly("org.junit.platform:junit-platform-launcher:6.1.3")
 }

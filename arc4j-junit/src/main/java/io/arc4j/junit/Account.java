@@ -158,8 +158,7 @@ final class Account implements AutoCloseable, ExtensionContext.Store.CloseableRe
       return new Following(() -> {});
     }
     // JUnit may run an exempt test on the thread of one that is waiting. A tracker that nobody
-    // reads
-    // then keeps the two apart.
+    // reads then keeps the two apart.
     LeakTracker tracker = LeakTracker.startHere();
     depth.incrementAndGet();
     if (!isExempt) {

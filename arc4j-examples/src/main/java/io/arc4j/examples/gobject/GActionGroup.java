@@ -18,8 +18,7 @@ public final class GActionGroup extends GObject {
   }
 
   // These are synchronized because the group's table has no lock, and a borrowed reference is good
-  // only
-  // until its name is given to another action.
+  // only until its name is given to another action.
 
   public synchronized void add(GAction action) {
     Pointer.run(

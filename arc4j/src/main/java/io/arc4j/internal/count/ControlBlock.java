@@ -105,8 +105,7 @@ public abstract class ControlBlock<T> implements Counted, Step {
   }
 
   // The clean-up. Each of deinit, free and releaseParents is called once, in that order, except
-  // that an
-  // unowned handle can delay the free until after releaseParents.
+  // that an unowned handle can delay the free until after releaseParents.
 
   /** Runs the deinit, and returns what it threw. */
   protected @Nullable Throwable deinit(T value) {

@@ -182,8 +182,7 @@ final class DropInJdbc extends DropInProxy {
     final Object proxy;
 
     // A statement that this owner did not make, and has reached from a result. Others may need it,
-    // so
-    // its close closes only that result.
+    // so its close closes only that result.
     final boolean isOthers;
 
     // The result that this gave last, so that asking again gives the same wrapper.

@@ -160,6 +160,7 @@
             <configuration>
               <!-- A value that the leak log watches takes the slow paths, and would hide the usual ones. -->
               <argLine>-Darc4j.leaks=off --enable-native-access=ALL-UNNAMED -Xmx1g</argLine>
+              <forkCount>2</forkCount>
               <includes>
                 <include>**/*Test.java</include>
               </includes>

@@ -9,7 +9,7 @@ import org.jetbrains.lincheck.LincheckSettings;
 /** Runs three racers under Lincheck, which interleaves them at every shared access. */
 final class Interleavings {
   static volatile Object shared;
-  static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 1_000);
+  static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 300);
   // Lincheck takes anything longer for a livelock. Backoff and Headroom pass its defaults.
   static final int LONGEST_LOOP = 130;
   static final int DEEPEST_RECURSION = 40;

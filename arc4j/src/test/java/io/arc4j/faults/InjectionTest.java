@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnJre;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -29,6 +30,7 @@ class InjectionTest {
   }
 
   @Test
+  @DisabledOnJre(versions = 22, disabledReason = "an overflow can break a lambda for good")
   void atEachDepthOfTheStack() throws Exception {
     assertThat(run(StackFaults.class, List.of("-Xint"), "false").lines())
         .filteredOn(line -> line.endsWith(" losses"))

@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -110,6 +111,7 @@ class ViewTest {
   }
 
   @Test
+  @EnabledForJreRange(minVersion = 25)
   void whileEveryHandleIsTrackedALateAccessThroughAnUncheckedViewThrows() {
     try (LeakTracker _ = LeakTracker.startHere();
         Strong<Block> block = heap.allocate(8);
@@ -170,6 +172,7 @@ class ViewTest {
 
   @Test
   @LeakCheck.Off
+  @EnabledForJreRange(minVersion = 25)
   void aTrackerOfEveryThreadMakesAnUncheckedViewChecked() {
     try (LeakTracker _ = LeakTracker.start();
         Strong<Block> own = OffHeap.unlimited().allocate(8)) {

@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -283,7 +284,24 @@ class FirstDraftTest {
 
     try (Strong<Probe> again = map.acquire("key", key -> Strong.of(new Probe()))) {
       assertThat(again.get()).isSameAs(probe);
+      assertThat(map.invalidate("key", Strong.immortal(new Probe()))).isFalse();
+      assertThat(map.invalidate("key", again)).isTrue();
     }
+  }
+
+  @Test
+  void invalidatingAKeyEndsTheWaitForItsDeinit() {
+    var map = new SharedMap<String, Probe>();
+    Strong<Probe> slow = map.acquire("key", key -> Strong.of(probe).deinitOn(loop));
+    slow.close();
+    var waiter = new FutureTask<>(() -> map.acquire("key", key -> Strong.of(new Probe())));
+    Threads.startUntilBlocked(waiter);
+
+    assertThat(map.invalidate("key", slow)).isTrue();
+
+    Threads.join(waiter).close();
+    probe.assertOpen();
+    loop.runAll();
   }
 
   @Test

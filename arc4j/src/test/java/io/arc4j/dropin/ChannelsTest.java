@@ -243,6 +243,70 @@ class ChannelsTest {
   }
 
   @Test
+  void aCancellationDoesNotWaitForATransferFromAPeerThatIsSilent() throws Exception {
+    Pipe pipe = Pipe.open();
+    try (Strong<FileChannel> owner = Strong.of(open());
+        FileChannel mine = owner.as(FileChannel.class);
+        Pipe.SourceChannel source = pipe.source();
+        Scope scope = Scope.open();
+        Pipe.SinkChannel sink = pipe.sink()) {
+      var outcome = new CompletableFuture<Throwable>();
+      var unused =
+          scope.fork(() ->
+              outcome.complete(catchThrowable(() -> mine.transferFrom(source, 0, Long.MAX_VALUE))));
+      // More than a pipe holds, so this returns only once the transfer is under way.
+      sink.write(ByteBuffer.allocate(4 << 20));
+
+      scope.cancel();
+
+      assertThat(outcome.get(1, MINUTES)).isInstanceOf(ClosedByInterruptException.class);
+      assertThat(owner.get().isOpen()).isTrue();
+    }
+  }
+
+  @Test
+  void aCancelledTransferBetweenTwoSharedFilesClosesNeither() throws Exception {
+    try (Strong<FileChannel> from = Strong.of(open());
+        Strong<FileChannel> to = Strong.of(open())) {
+      for (int i = 0; i < 200; i++) {
+        try (FileChannel source = from.as(FileChannel.class);
+            FileChannel target = to.as(FileChannel.class);
+            Scope scope = Scope.open()) {
+          var isCopying = new CountDownLatch(1);
+          var outcome = new CompletableFuture<Throwable>();
+          var unused =
+              scope.fork(() ->
+                  outcome.complete(
+                      catchThrowable(() -> {
+                        while (true) {
+                          source.transferTo(0, 10, target.position(0));
+                          isCopying.countDown();
+                        }
+                      })));
+          Threads.await(isCopying);
+
+          scope.cancel();
+
+          assertThat(outcome.get(1, MINUTES)).isInstanceOf(ClosedByInterruptException.class);
+        }
+        assertThat(List.of(from.get().isOpen(), to.get().isOpen())).containsOnly(true);
+      }
+    }
+  }
+
+  @Test
+  void aDropInHasTheFilesOwnTextUntilItIsClosed() throws IOException {
+    try (Strong<FileChannel> owner = Strong.of(open());
+        FileChannel mine = owner.as(FileChannel.class)) {
+      assertThat(mine.toString()).isEqualTo(owner.get().toString());
+
+      mine.close();
+
+      assertThat(mine.toString()).contains("FileChannel", "closed");
+    }
+  }
+
+  @Test
   void aForksTransfersCopyEveryByte() throws Exception {
     var bytes = new byte[200_000];
     new Random(1).nextBytes(bytes);

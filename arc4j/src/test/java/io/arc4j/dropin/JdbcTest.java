@@ -12,6 +12,7 @@ import io.arc4j.Scope;
 import io.arc4j.Strong;
 import io.arc4j.Threads;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -26,9 +27,11 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicReference;
 import org.h2.jdbc.JdbcConnection;
+import org.h2.jdbc.JdbcResultSet;
 import org.h2.jdbc.JdbcStatement;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.sqlite.jdbc4.JDBC4Statement;
@@ -238,6 +241,24 @@ class JdbcTest {
     }
   }
 
+  @Test
+  void manyOpenStatementsAndResultsAllCloseWithTheirDropIn() throws SQLException {
+    List<Statement> statements = new ArrayList<>();
+    List<ResultSet> results = new ArrayList<>();
+    try (Strong<Connection> owner = Strong.of(connect("h2"))) {
+      try (Connection db = owner.as(Connection.class)) {
+        for (int i = 0; i < 100; i++) {
+          statements.add(db.createStatement().unwrap(JdbcStatement.class));
+          results.add(db.getMetaData().getTableTypes().unwrap(JdbcResultSet.class));
+        }
+      }
+
+      assertThat(statements).allSatisfy(real -> assertThat(real.isClosed()).isTrue());
+      assertThat(results).allSatisfy(real -> assertThat(real.isClosed()).isTrue());
+      assertThat(owner.get().isClosed()).isFalse();
+    }
+  }
+
   private static Statement query(Connection db, boolean isClosedByTheDriver) throws SQLException {
     Statement statement = db.createStatement();
     statement.closeOnCompletion();
@@ -245,20 +266,86 @@ class JdbcTest {
     return statement;
   }
 
+  private static <T> T proxy(Class<T> type, InvocationHandler handler) {
+    return type.cast(
+        Proxy.newProxyInstance(JdbcTest.class.getClassLoader(), new Class<?>[] {type}, handler));
+  }
+
+  /** Wraps a connection, so that its metadata runs a step at the start of each call. */
+  private static Connection withMetadataThat(Executable step, Connection real) throws SQLException {
+    DatabaseMetaData ofReal = real.getMetaData();
+    DatabaseMetaData about =
+        proxy(
+            DatabaseMetaData.class,
+            (proxy, method, arguments) -> {
+              step.execute();
+              return method.invoke(ofReal, arguments);
+            });
+    return proxy(
+        Connection.class,
+        (proxy, method, arguments) ->
+            method.getName().equals("getMetaData") ? about : method.invoke(real, arguments));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aPartsCallPutsOffTheLastCloseAndThrowsItsFailure(boolean callFails) throws SQLException {
+    Connection real = connect("h2");
+    var ofCall = new SQLException("call");
+    var ofClose = new SQLException("close");
+    var db = new AtomicReference<Connection>();
+    Executable closeDuringTheCall =
+        () -> {
+          db.get().close();
+          assertThat(real.isClosed()).isFalse();
+          if (callFails) {
+            throw ofCall;
+          }
+        };
+    try (Strong<Connection> owner =
+        failingToClose(withMetadataThat(closeDuringTheCall, real), ofClose)) {
+      db.set(owner.as(Connection.class));
+    }
+    DatabaseMetaData about = db.get().getMetaData();
+
+    assertThatThrownBy(about::getURL).isSameAs(callFails ? ofCall : ofClose);
+
+    assertThat(real.isClosed()).isTrue();
+    assertThat(ofCall.getSuppressed()).hasSize(callFails ? 1 : 0);
+  }
+
+  @Test
+  void anAbortThrowsTheDriversFailureToClose() throws SQLException {
+    var ofClose = new SQLException("close");
+    try (Strong<Connection> owner = failingToClose(connect("h2"), ofClose);
+        Connection db = owner.as(Connection.class)) {
+      owner.close();
+
+      assertThatThrownBy(() -> db.abort(Runnable::run)).isSameAs(ofClose);
+    }
+  }
+
+  private static Strong<Connection> failingToClose(Connection connection, SQLException failure) {
+    return Strong.of(
+        connection,
+        closing -> {
+          closing.close();
+          throw failure;
+        });
+  }
+
   /** Neither driver does anything for an abort, so this connection records it. */
   private Connection recording(List<String> calls, Runnable duringCommit) throws SQLException {
     Connection real = connect("h2");
-    return (Connection)
-        Proxy.newProxyInstance(
-            getClass().getClassLoader(),
-            new Class<?>[] {Connection.class},
-            (proxy, method, arguments) -> {
-              if (method.getName().equals("commit")) {
-                duringCommit.run();
-              }
-              calls.add(method.getName());
-              return method.invoke(real, arguments);
-            });
+    return proxy(
+        Connection.class,
+        (proxy, method, arguments) -> {
+          if (method.getName().equals("commit")) {
+            duringCommit.run();
+          }
+          calls.add(method.getName());
+          return method.invoke(real, arguments);
+        });
   }
 
   @Test

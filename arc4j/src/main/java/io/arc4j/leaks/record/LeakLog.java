@@ -74,7 +74,7 @@ public final class LeakLog {
         report(lost);
       }
     }
-    if (Sampler.admits(object.type())) {
+    if (Sampler.admits(object.type(), System.nanoTime())) {
       watch(object);
     }
   }

@@ -14,61 +14,74 @@ final class Sampler {
   // Only one value in this many of a busy type reads the clock.
   private static final int BUSY_INTERVAL = 128;
 
-  // A type's state is an array, because a class of ours in its ClassValue would pin our class
-  // loader.
-  // Threads race on it, and a lost update only chooses one value more or fewer.
-  private static final int MASK = 0; // Zero while the type is rare.
-  private static final int DUE =
-      1; // The time by which the choices so far would have been evenly spaced.
+  // The keys of busy types, which are much quicker to find than a ClassValue. Of two that want the
+  // same slot, the one that lacks it reads the clock for each value, and is chosen no more often.
+  private static final int[] BUSY = new int[4096];
 
-  private static final ClassValue<long[]> STATES =
+  // For each type, the time by which its choices so far would have been evenly spaced. It is in an
+  // array, because a class of ours in a ClassValue would pin our class loader. Threads race on it,
+  // and a lost update only chooses one value more or fewer.
+  private static final ClassValue<long[]> DUE =
       new ClassValue<>() {
         @Override
         protected long[] computeValue(Class<?> type) {
-          return newState();
+          return dueNow();
         }
       };
 
-  // The states of C objects, by the hash of their names. There may be no end of names.
-  private static final long[][] BY_NAME = new long[256][];
+  // The same for C objects, by the hash of their names. There may be no end of names.
+  private static final long[][] DUE_BY_NAME = new long[256][];
 
   private Sampler() {}
 
   /** The quick test, which most values of a busy type fail. */
   static boolean considers(Type type) {
-    return (ThreadLocalRandom.current().nextInt() & stateOf(type)[MASK]) == 0;
+    int key = keyOf(type);
+    return BUSY[key & (BUSY.length - 1)] != key
+        || (ThreadLocalRandom.current().nextInt() & (BUSY_INTERVAL - 1)) == 0;
   }
 
-  static boolean admits(Type type) {
-    long[] state = stateOf(type);
-    long now = System.nanoTime();
-    long ahead = Math.max(0, state[DUE] - now);
+  /** Tells whether to watch a value that was made at this {@link System#nanoTime}. */
+  static boolean admits(Type type, long now) {
+    long[] due = dueOf(type);
+    long ahead = Math.max(0, due[0] - now);
     if (ahead >= BURST_NANOS) {
-      if (state[MASK] == 0) {
-        state[MASK] = BUSY_INTERVAL - 1;
-      }
       return false;
-    } else if (ahead < BURST_NANOS / 2) {
-      state[MASK] = 0;
     }
-    state[DUE] = now + ahead + NANOS_PER_CHOICE;
+    ahead += NANOS_PER_CHOICE;
+    due[0] = now + ahead;
+
+    // Only a choice writes here, so types that share a slot do not contend for it.
+    int key = keyOf(type);
+    int slot = key & (BUSY.length - 1);
+    if (ahead >= BURST_NANOS) {
+      BUSY[slot] = key;
+    } else if (ahead <= BURST_NANOS / 2 && BUSY[slot] == key) {
+      BUSY[slot] = 0;
+    }
     return true;
   }
 
-  private static long[] stateOf(Type type) {
-    if (type instanceof Class<?> named) {
-      return STATES.get(named);
-    }
-    int index = type.getTypeName().hashCode() & (BY_NAME.length - 1);
-    long[] state = BY_NAME[index];
-    if (state == null) {
-      state = newState();
-      BY_NAME[index] = state;
-    }
-    return state;
+  /** Returns a hash that is never zero, as an empty slot is. */
+  private static int keyOf(Type type) {
+    int hash = type instanceof Class<?> ? type.hashCode() : type.getTypeName().hashCode();
+    return hash | Integer.MIN_VALUE;
   }
 
-  private static long[] newState() {
-    return new long[] {0, System.nanoTime()};
+  private static long[] dueOf(Type type) {
+    if (type instanceof Class<?> named) {
+      return DUE.get(named);
+    }
+    int index = keyOf(type) & (DUE_BY_NAME.length - 1);
+    long[] due = DUE_BY_NAME[index];
+    if (due == null) {
+      due = dueNow();
+      DUE_BY_NAME[index] = due;
+    }
+    return due;
+  }
+
+  private static long[] dueNow() {
+    return new long[] {System.nanoTime()};
   }
 }

@@ -109,7 +109,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>--enable-native-access=ALL-UNNAMED ${javac.access}</argLine>
+          <!-- The tests are over before the optimising compiler has paid for itself. -->
+          <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 ${javac.access}</argLine>
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
       <plugin>

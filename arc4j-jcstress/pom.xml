@@ -15,8 +15,8 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <jcstress.version>0.16</jcstress.version>
-    <!-- One JVM for each race, with the optimising compiler. -->
-    <jcstress.options>-m quick -iters 1 -time 300 -sc false -pth false -jvmArgs -XX:-TieredCompilation</jcstress.options>
+    <!-- One JVM for each race, with the optimising compiler. Pinning threads and long strides slow its start. -->
+    <jcstress.options>-m quick -iters 1 -time 300 -strideCount 10 -af NONE -sc false -pth false -jvmArgs -XX:-TieredCompilation</jcstress.options>
     <!-- A regular expression that chooses among the races. -->
     <races>.*</races>
   </properties>

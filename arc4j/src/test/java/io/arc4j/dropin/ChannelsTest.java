@@ -35,6 +35,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,6 +50,13 @@ class ChannelsTest {
   private FileChannel open() throws IOException {
     return FileChannel.open(
         Files.writeString(Files.createTempFile(directory, "file", ""), "0123456789"), READ, WRITE);
+  }
+
+  /** Forks a task, and returns what it throws, which the scope then never sees. */
+  private static Future<Throwable> failureOfFork(Scope scope, ThrowingCallable task) {
+    var failure = new CompletableFuture<Throwable>();
+    var unused = scope.fork(() -> failure.complete(catchThrowable(task)));
+    return failure;
   }
 
   private static ByteBuffer bytes(Random random) {
@@ -226,11 +234,8 @@ class ChannelsTest {
         Pipe.SourceChannel source = pipe.source();
         Scope scope = Scope.open()) {
       mine.write(ByteBuffer.allocate(1), 4 << 20);
-      var outcome = new CompletableFuture<Throwable>();
-      var unused =
-          scope.fork(() ->
-              outcome.complete(
-                  catchThrowable(() -> mine.transferTo(0, Long.MAX_VALUE, pipe.sink()))));
+      Future<Throwable> outcome =
+          failureOfFork(scope, () -> mine.transferTo(0, Long.MAX_VALUE, pipe.sink()));
       source.read(ByteBuffer.allocate(1));
 
       scope.cancel();
@@ -250,10 +255,8 @@ class ChannelsTest {
         Pipe.SourceChannel source = pipe.source();
         Scope scope = Scope.open();
         Pipe.SinkChannel sink = pipe.sink()) {
-      var outcome = new CompletableFuture<Throwable>();
-      var unused =
-          scope.fork(() ->
-              outcome.complete(catchThrowable(() -> mine.transferFrom(source, 0, Long.MAX_VALUE))));
+      Future<Throwable> outcome =
+          failureOfFork(scope, () -> mine.transferFrom(source, 0, Long.MAX_VALUE));
       // More than a pipe holds, so this returns only once the transfer is under way.
       sink.write(ByteBuffer.allocate(4 << 20));
 
@@ -273,16 +276,15 @@ class ChannelsTest {
             FileChannel target = to.as(FileChannel.class);
             Scope scope = Scope.open()) {
           var isCopying = new CountDownLatch(1);
-          var outcome = new CompletableFuture<Throwable>();
-          var unused =
-              scope.fork(() ->
-                  outcome.complete(
-                      catchThrowable(() -> {
-                        while (true) {
-                          source.transferTo(0, 10, target.position(0));
-                          isCopying.countDown();
-                        }
-                      })));
+          Future<Throwable> outcome =
+              failureOfFork(
+                  scope,
+                  () -> {
+                    while (true) {
+                      source.transferTo(0, 10, target.position(0));
+                      isCopying.countDown();
+                    }
+                  });
           Threads.await(isCopying);
 
           scope.cancel();

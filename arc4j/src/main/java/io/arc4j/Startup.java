@@ -4,7 +4,10 @@ import io.arc4j.internal.Background;
 import io.arc4j.internal.Envelope;
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.Log;
+import java.lang.invoke.MethodHandles;
+import java.util.IdentityHashMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Loads and links the code that closes things, before the first owner exists.
@@ -21,9 +24,7 @@ final class Startup {
 
   static {
     try {
-      Fields.initialize(Log.class);
-      Fields.initialize(Background.class);
-      Envelope.initialize();
+      initializeForLater();
       closeOneOfEach();
       for (int i = 0; i < TEARDOWNS; i++) {
         Scope.open().close();
@@ -37,6 +38,21 @@ final class Startup {
 
   /** Has the JVM run the initialiser above. After the first call, it compiles to nothing. */
   static void ensure() {}
+
+  /** These are first needed by some later call, as when a type becomes busy, at any depth. */
+  private static void initializeForLater() {
+    Fields.initialize(
+        MethodHandles.lookup(),
+        Log.class,
+        System.Logger.Level.class,
+        Background.class,
+        IdentityHashMap.class,
+        ThreadLocalRandom.class);
+    Envelope.initialize();
+
+    // The leak log reads stacks. The first with a frame of the JDK's initialises a private class.
+    var unused = Thread.currentThread().getStackTrace();
+  }
 
   private static void closeOneOfEach() {
     try (Scope scope = Scope.open()) {

@@ -1,5 +1,6 @@
 package io.arc4j.internal;
 
+import java.lang.invoke.MethodHandles;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinTask;
@@ -33,7 +34,7 @@ public final class Envelope extends ForkJoinTask<@Nullable Void>
 
   /** Initialises the classes that a queued job needs. It starts no thread. */
   public static void initialize() {
-    Fields.initialize(Collected.class);
+    Fields.initialize(MethodHandles.lookup(), Collected.class);
   }
 
   /**

@@ -5,7 +5,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
 
-/** Look-ups that cannot fail, because they name the library's own members. */
+/** Look-ups that cannot fail, because they name what their caller can reach. */
 public final class Fields {
   private Fields() {}
 
@@ -17,10 +17,12 @@ public final class Fields {
     }
   }
 
-  /** Runs the static initialiser of a class of the library's, unless it has run. */
-  public static void initialize(Class<?> type) {
+  /** Runs the static initialiser of each class, unless it has run. */
+  public static void initialize(MethodHandles.Lookup caller, Class<?>... types) {
     try {
-      MethodHandles.lookup().ensureInitialized(type);
+      for (Class<?> type : types) {
+        caller.ensureInitialized(type);
+      }
     } catch (IllegalAccessException e) {
       throw new LinkageError(e.getMessage(), e);
     }

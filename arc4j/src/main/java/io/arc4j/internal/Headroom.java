@@ -32,6 +32,16 @@ public final class Headroom {
     }
   }
 
+  /** The same test, for work that can be left out. */
+  public static boolean isEnoughToInitialize() {
+    try {
+      requireToInitialize();
+      return true;
+    } catch (StackOverflowError noRoom) {
+      return false;
+    }
+  }
+
   /**
    * Such a thread has room, though a small one might fail the long test. The second count rules out
    * a trace that was cut short.

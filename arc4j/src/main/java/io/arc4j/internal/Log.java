@@ -9,21 +9,6 @@ public final class Log {
 
   private Log() {}
 
-  /**
-   * Tells whether the stack has room for a message. The first starts the JDK's logging and its file
-   * system, which an overflow would break for the whole program.
-   */
-  public static boolean hasRoom() {
-    try {
-      if (!hasStarted) {
-        Headroom.requireToInitialize();
-      }
-      return true;
-    } catch (StackOverflowError noRoom) {
-      return false;
-    }
-  }
-
   public static void unclaimed(Throwable failure) {
     try {
       write(
@@ -38,7 +23,8 @@ public final class Log {
   /** Never throws: a broken logger must not stop a clean-up, or reach native code. */
   public static void write(Level level, String message, @Nullable Throwable failure) {
     try {
-      if (hasRoom()) {
+      // The first message starts the JDK's logging and its file system.
+      if (hasStarted || Headroom.isEnoughToInitialize()) {
         System.getLogger("io.arc4j").log(level, message, failure);
         hasStarted = true;
       }

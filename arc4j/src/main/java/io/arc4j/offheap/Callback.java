@@ -27,6 +27,7 @@ final class Callback implements Deinit<MemorySegment> {
   /** Checks a function. {@code onFailure} is null for one that is meant to have no result. */
   Callback(MethodHandle target, FunctionDescriptor descriptor, @Nullable Object onFailure) {
     requireNonNull(target, "target");
+    NativeStartup.ensure();
     this.stubs = Stubs.of(requireNonNull(descriptor, "descriptor"));
     Guards guards = stubs.guards;
     if (!target.type().equals(guards.type)) {

@@ -3,14 +3,12 @@ package io.arc4j.offheap;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Strong;
-import io.arc4j.internal.ReportedAs;
 import io.arc4j.offheap.pool.Extent;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What C's counts keep alive: a handle to the exported object, and the header of an opaque pointer.
  */
-@ReportedAs(ReportedAs.NOTHING)
 final class Export implements AutoCloseable {
   private @Nullable Strong<?> target;
   private long allocated;

@@ -3,10 +3,12 @@ package io.arc4j.offheap;
 import static java.util.Objects.requireNonNull;
 
 import io.arc4j.Strong;
+import io.arc4j.internal.Fields;
 import io.arc4j.internal.Headroom;
 import io.arc4j.internal.owner.Owners;
 import io.arc4j.offheap.pool.Pool;
 import io.arc4j.offheap.pool.Shape;
+import java.lang.invoke.MethodHandles;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,6 +54,7 @@ final class NativeStartup {
   private static void prepare() {
     Headroom.requireToInitialize();
     Libc.checkAccess();
+    Fields.initialize(MethodHandles.lookup(), Loan.class, Stubs.class);
     Owners.register(new ViewsAndStacks());
     isReady = true;
     OffHeap budget = OffHeap.withLimit(1);

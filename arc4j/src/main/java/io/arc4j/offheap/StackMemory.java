@@ -1,11 +1,9 @@
 package io.arc4j.offheap;
 
-import io.arc4j.internal.ReportedAs;
 import io.arc4j.offheap.pool.Extent;
 import java.util.ArrayList;
 
 /** A native stack's memory: a row of slabs, and a position in them. One thread uses it. */
-@ReportedAs("NativeStack")
 final class StackMemory implements AutoCloseable {
   private static final long FIRST_BYTES = 8 * 1024;
   private static final long MAX_DOUBLED_BYTES = 1024 * 1024;

@@ -57,7 +57,6 @@ final class Stubs {
     if (known != null) {
       return known;
     }
-    NativeStartup.ensure();
     Headroom.requireToInitialize();
     return BY_DESCRIPTOR.computeIfAbsent(descriptor, Stubs::new);
   }

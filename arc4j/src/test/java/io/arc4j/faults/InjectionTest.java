@@ -29,20 +29,28 @@ class InjectionTest {
     return output;
   }
 
+  /** Returns the result of each operation that was swept. */
+  private static Stream<String> sweepInterpreted(String... arguments) throws Exception {
+    String output = run(StackFaults.class, Initialisers.OPTIONS, arguments);
+
+    // A proxy is a new class, and a map makes a TreeBin when hashes happen to collide. Neither can
+    // be initialised beforehand.
+    assertThat(Initialisers.startedWithLittleStack(output))
+        .filteredOn(started -> !started.startsWith("Strong.as: ") && !started.endsWith("$TreeBin"))
+        .isEmpty();
+    return output.lines().filter(line -> line.endsWith(" losses"));
+  }
+
   @Test
   @DisabledOnJre(versions = 22, disabledReason = "an overflow can break a lambda for good")
   void atEachDepthOfTheStack() throws Exception {
-    assertThat(run(StackFaults.class, List.of("-Xint"), "false").lines())
-        .filteredOn(line -> line.endsWith(" losses"))
-        .hasSameSizeAs(Operation.all());
+    assertThat(sweepInterpreted("false")).hasSameSizeAs(Operation.all());
   }
 
   @Tag("slow")
   @Test
   void atEachDepthWhileLeaksAreTracked() throws Exception {
-    assertThat(run(StackFaults.class, List.of("-Xint"), "true").lines())
-        .filteredOn(line -> line.endsWith(" losses"))
-        .hasSameSizeAs(Operation.all());
+    assertThat(sweepInterpreted("true")).hasSameSizeAs(Operation.all());
   }
 
   static Stream<String> operations() {
@@ -54,6 +62,7 @@ class InjectionTest {
   @MethodSource("operations")
   void atEachDepthInAFreshJvm(String name) throws Exception {
     assertThat(run(StackFaults.class, List.of(), "false", name)).contains(name + ": ");
+    assertThat(sweepInterpreted("false", name)).hasSize(1);
   }
 
   @ParameterizedTest

@@ -1,6 +1,7 @@
 package io.arc4j.faults;
 
 import static java.nio.channels.FileChannel.MapMode.READ_ONLY;
+import static java.util.Objects.requireNonNullElseGet;
 
 import io.arc4j.AtomicStrong;
 import io.arc4j.AtomicWeak;
@@ -37,6 +38,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 
 /** A public operation, ready to be tried under a fault. */
 record Operation(String name, SetUp setUp) {
@@ -79,6 +81,13 @@ record Operation(String name, SetUp setUp) {
   }
 
   private static void handles(Builder all) {
+    all.add(
+        "Strong.of, with the JDK's frames on the stack",
+        trial -> {
+          Thing thing = trial.spare();
+          Supplier<Object> make = () -> Strong.of(thing.give());
+          return () -> requireNonNullElseGet(null, make);
+        });
     all.calls("Strong.of", Trial::spare, thing -> Strong.of(thing.give()));
     all.calls("Strong.of, two phases", Trial::spare, it -> Strong.of(it.give(), IGNORE, CLOSE));
     all.calls("Strong.of, a handle", Trial::last, Strong::of);
@@ -280,7 +289,8 @@ record Operation(String name, SetUp setUp) {
         trial -> {
           Path file = Path.of(System.getProperty("java.home"), "release");
           var _ = Files.size(file);
-          return () -> trial.heap.map(file, READ_ONLY);
+          var mode = READ_ONLY; // Its class is initialised here, and not under the fault.
+          return () -> trial.heap.map(file, mode);
         });
     all.closes("Strong.close, a block", Operation::block);
     all.calls("Block.slice", Operation::block, block -> Block.slice(block, 0, 4));

@@ -37,7 +37,7 @@ final class StackFaults {
   /** Returns a line that counts the overflows and the losses. */
   static String sweepOnANewThread(Operation operation, boolean tracked) {
     var sweep = new FutureTask<>(() -> new StackFaults().sweep(operation, tracked));
-    Threads.withStack(512 * 1024).newThread(sweep).start();
+    new Thread(/* group= */ null, sweep, Initialisers.THREAD, /* stackSize= */ 512 * 1024).start();
     return Threads.join(sweep);
   }
 
@@ -48,7 +48,9 @@ final class StackFaults {
       for (int i = 0; i < DEPTHS; i++) {
         trials[i] = operation.newTrial();
       }
+      System.out.println(Initialisers.SHORT_OF_STACK + operation.name());
       descend();
+      System.out.println(Initialisers.ROOM_AGAIN);
       for (Trial trial : trials) {
         overflows += trial.thrown == null ? 0 : 1;
         losses += trial.finishAndFindLoss() ? 1 : 0;

@@ -9,6 +9,7 @@ import io.arc4j.internal.Fields;
 import io.arc4j.internal.count.ControlBlock;
 import io.arc4j.internal.count.Frame;
 import io.arc4j.internal.count.Step;
+import java.lang.invoke.MethodHandles;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +33,7 @@ public abstract class Owners {
 
   public static Owners get() {
     if (instance == null) {
-      Fields.initialize(AbstractOwner.class);
+      Fields.initialize(MethodHandles.lookup(), AbstractOwner.class);
     }
     return requireNonNull(instance);
   }

@@ -1,6 +1,7 @@
 package io.arc4j.leaks.record;
 
 import io.arc4j.internal.Fields;
+import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Log;
 import io.arc4j.internal.Suppression;
 import io.arc4j.internal.count.ControlBlock;
@@ -70,7 +71,7 @@ public final class LeakLog {
   @SuppressWarnings("UnusedMethod") // Called through outOfLine.
   private static void patrolAndWatch(ControlBlock<?> object) {
     for (int i = 0; i < MAX_LOST_PER_VALUE && LOST.poll() instanceof Watch lost; i++) {
-      if (forget(lost) && Log.hasRoom() && isFirstFromItsPlace(lost)) {
+      if (forget(lost) && hasRoomToReport() && isFirstFromItsPlace(lost)) {
         report(lost);
       }
     }
@@ -99,6 +100,13 @@ public final class LeakLog {
         WATCHED.remove(watch.type);
       }
       return wasWatched;
+    }
+  }
+
+  /** The first report initialises the JDK's classes for text. */
+  private static boolean hasRoomToReport() {
+    synchronized (WATCHED) {
+      return !REPORTED_PLACES.isEmpty() || Headroom.isEnoughToInitialize();
     }
   }
 

@@ -1,12 +1,14 @@
 package io.arc4j.leaks.record;
 
-import io.arc4j.internal.ReportedAs;
 import java.lang.reflect.Type;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the library's own classes from those of its users, who may share its packages' names. */
 public final class Library {
+  /** Reports leave out the handles of a value that goes by this name. */
+  static final String UNREPORTED = "";
+
   private static final Pattern PACKAGES =
       Pattern.compile("io\\.arc4j(\\.(internal|leaks|offheap)(\\.\\w+)?)?");
 
@@ -26,12 +28,15 @@ public final class Library {
     }
   }
 
-  /** Returns what reports call one of the library's own values, or null for any other. */
+  /**
+   * Returns what reports call one of the library's own values, which users do not know, or null for
+   * any other. It goes by the name, because Java 17 cannot load these classes.
+   */
   static @Nullable String reportedAs(Type type) {
-    ReportedAs name =
-        type instanceof Class<?> own && own.getName().startsWith("io.arc4j.offheap.")
-            ? own.getAnnotation(ReportedAs.class)
-            : null;
-    return name == null ? null : name.value();
+    return switch (type.getTypeName()) {
+      case "io.arc4j.offheap.StackMemory" -> "NativeStack";
+      case "io.arc4j.offheap.Export" -> UNREPORTED;
+      default -> null;
+    };
   }
 }

@@ -1,9 +1,10 @@
 package io.arc4j.leaks.record;
 
 import io.arc4j.internal.Counted;
-import io.arc4j.internal.ReportedAs;
+import io.arc4j.internal.Fields;
 import io.arc4j.internal.trace.Observer;
 import io.arc4j.internal.trace.Tracking;
+import java.lang.invoke.MethodHandles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -24,7 +25,10 @@ public final class Recorder implements Observer {
   private static final boolean VALID = SAMPLE || ALL || MODE.equals("off");
 
   /** For the service loader. All of the state is static. */
-  public Recorder() {}
+  public Recorder() {
+    // The first handle that needs these may be made with little stack.
+    Fields.initialize(MethodHandles.lookup(), Handle.class, Watchdog.class);
+  }
 
   /** Opens a ledger, which follows every thread or this thread's work, until it is stopped. */
   public static Ledger start(boolean followsEveryThread) {
@@ -43,7 +47,7 @@ public final class Recorder implements Observer {
     boolean chosen = ALL || (SAMPLE && ThreadLocalRandom.current().nextInt(SAMPLING_INTERVAL) == 0);
     boolean watched = chosen && Watchdog.patrol();
     if ((!watched && Accounts.all().isEmpty())
-        || ReportedAs.NOTHING.equals(Library.reportedAs(target.type()))) {
+        || Library.UNREPORTED.equals(Library.reportedAs(target.type()))) {
       return null;
     }
     return record(kind, owns, target, watched);

@@ -1,5 +1,6 @@
 package io.arc4j.leaks.record;
 
+import io.arc4j.internal.Headroom;
 import io.arc4j.internal.Log;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.ReferenceQueue;
@@ -46,7 +47,7 @@ final class Watchdog {
   /** Reports handles that have been lost, and returns whether there is room to watch another. */
   static boolean patrol() {
     for (int i = 0; i < MAX_LOST_PER_OPEN && LOST.poll() instanceof Watch lost; i++) {
-      if (WATCHED.remove(lost) && REPORTED.size() < MAX_SITES && REPORTED.add(lost.site.stack())) {
+      if (WATCHED.remove(lost) && hasRoomToReport() && REPORTED.add(lost.site.stack())) {
         report(lost);
       }
     }
@@ -62,6 +63,11 @@ final class Watchdog {
 
   static int watching() {
     return WATCHED.size();
+  }
+
+  /** The first report needs stack too, since it initialises the JDK's classes for text. */
+  private static boolean hasRoomToReport() {
+    return REPORTED.isEmpty() ? Headroom.isEnoughToInitialize() : REPORTED.size() < MAX_SITES;
   }
 
   private static void report(Watch lost) {

@@ -143,7 +143,9 @@
               <arg>-J--add-exports=${javac.package}.util=ALL-UNNAMED</arg>
               <arg>-J--add-opens=${javac.package}.code=ALL-UNNAMED</arg>
               <arg>-J--add-opens=${javac.package}.comp=ALL-UNNAMED</arg>
+              <!-- As in .mvn/jvm.config. Alone, the first flag cuts the code cache to 48 MB. -->
               <arg>-J-XX:TieredStopAtLevel=1</arg>
+              <arg>-J-XX:ReservedCodeCacheSize=240m</arg>
             </compilerArgs>
             <annotationProcessorPaths>
               <path>

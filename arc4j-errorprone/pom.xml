@@ -110,7 +110,10 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- The tests are over before the optimising compiler has paid for itself. -->
-          <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 ${javac.access}</argLine>
+          <argLine>
+            --enable-native-access=ALL-UNNAMED ${javac.access}
+            -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m
+          </argLine>
           <forkCount>2</forkCount>
         </configuration>
       </plugin>

@@ -1,7 +1,7 @@
 package io.arc4j;
 
 import io.arc4j.internal.Background;
-import io.arc4j.internal.Envelope;
+import io.arc4j.internal.Collected;
 import io.arc4j.internal.Fields;
 import io.arc4j.internal.Log;
 import java.lang.invoke.MethodHandles;
@@ -46,9 +46,9 @@ final class Startup {
         Log.class,
         System.Logger.Level.class,
         Background.class,
+        Collected.class,
         IdentityHashMap.class,
         ThreadLocalRandom.class);
-    Envelope.initialize();
 
     // The leak log reads stacks. The first with a frame of the JDK's initialises a private class.
     var unused = Thread.currentThread().getStackTrace();

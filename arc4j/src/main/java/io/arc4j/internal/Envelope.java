@@ -1,6 +1,5 @@
 package io.arc4j.internal;
 
-import java.lang.invoke.MethodHandles;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinTask;
@@ -30,11 +29,6 @@ public final class Envelope extends ForkJoinTask<@Nullable Void>
 
   public Envelope(Job job) {
     this.claim = new Claim(job);
-  }
-
-  /** Initialises the classes that a queued job needs. It starts no thread. */
-  public static void initialize() {
-    Fields.initialize(MethodHandles.lookup(), Collected.class);
   }
 
   /**

@@ -37,7 +37,7 @@ final class StackFaults {
   /** Returns a line that counts the overflows and the losses. */
   static String sweepOnANewThread(Operation operation, boolean tracked) {
     var sweep = new FutureTask<>(() -> new StackFaults().sweep(operation, tracked));
-    new Thread(/* group= */ null, sweep, Initialisers.THREAD, /* stackSize= */ 512 * 1024).start();
+    Threads.named(Initialisers.THREAD, Threads.withStack(512 * 1024)).newThread(sweep).start();
     return Threads.join(sweep);
   }
 
